@@ -1,0 +1,107 @@
+#pragma once
+
+#include <array>
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "isa/meaning.h"
+#include "lutra/backend.h"
+
+namespace lutra::isa {
+
+inline constexpr unsigned kRegisters = 32;  ///< Of each width.
+inline constexpr unsigned kMaxCallDepth = 256;
+inline constexpr uint64_t kDefaultMaxSteps = 10'000'000;
+
+enum class Type : uint8_t { U8, I8, U16, I16, Q8_8 };
+enum class Storage : uint8_t { Input, Public, Output, State, Var, Const };
+
+constexpr unsigned width_of(Type type) { return type == Type::U8 || type == Type::I8 ? 8 : 16; }
+
+struct Variable {
+  std::string name;
+  Type type = Type::U8;
+  Storage storage = Storage::Var;
+  bool is_array = false;
+  uint32_t length = 1;
+  std::vector<uint16_t> values;  ///< A constant's raw elements; otherwise empty.
+};
+
+/// A `.func`, as its raw results. The index is x for one parameter, and 256 x + y for two.
+struct Function {
+  std::string name;
+  Type result = Type::U8;
+  std::vector<Type> parameters;
+  std::vector<uint16_t> values;
+};
+
+struct Operand {
+  enum class Kind : uint8_t { None, Register, Constant };
+  Kind kind = Kind::None;
+  uint8_t width = 0;   ///< 8 or 16, for constants too (a constant count or index has 16); 0 for none.
+  uint16_t value = 0;  ///< The register's number, or the constant modulo 2^width.
+};
+
+/// Where an instruction was written.
+struct Location {
+  uint32_t file = 0;  ///< Into `Object::files`.
+  uint32_t line = 0;
+  uint32_t column = 0;
+  /// The line of the main file that stands for it in faults and reports: `line` if that is in the
+  /// main file, else the innermost macro call or `.include` there that led to it.
+  uint32_t main_line = 0;
+};
+
+/// `sources` are the operands that are read, in the order written, except: `ld` has {index}; `st` has
+/// {index, value}; a scalar's index is the constant 0; `bz` and `bnz` have {s, constant 0}.
+struct Instruction {
+  Op op = Op::Nop;
+  Operand destination;
+  std::array<Operand, 3> sources;
+  uint32_t target =
+      0;  ///< A branch's or call's instruction (may be one past the last), a variable or a function.
+  int32_t offset = 0;  ///< Added to a register index, without wrapping.
+  std::optional<uint32_t> bound;
+  Backend backend = Backend::Auto;
+  Location location;
+
+  Signature signature() const {
+    return {op, destination.width, {sources[0].width, sources[1].width, sources[2].width}};
+  }
+};
+
+struct SourceFile {
+  std::string name;
+  std::string text;
+};
+
+/// A name that the debugger knows.
+struct Symbol {
+  enum class Kind : uint8_t { Label, ByteRegister, WordRegister };
+  std::string name;
+  Kind kind = Kind::Label;
+  uint32_t value = 0;  ///< The instruction, or the register's number.
+  uint32_t from = 0;   ///< The first instruction that an alias applies to.
+};
+
+/// An assembled program.
+struct Object {
+  std::vector<Instruction> code;
+  std::vector<Variable> variables;  ///< In the order declared.
+  std::vector<Function> functions;
+  std::vector<Symbol> symbols;
+  std::vector<SourceFile> files;  ///< The main file first.
+};
+
+/// Throws `ProgramError` unless the assembler could have made `object`. Everything after it trusts the
+/// object.
+void verify(const Object& object);
+
+/// `file:line:column: SEVERITY: MESSAGE`, the line and a caret, with no last newline.
+std::string annotate(const Object& object, const Location& location, std::string_view severity,
+                     std::string_view message);
+
+}  // namespace lutra::isa
