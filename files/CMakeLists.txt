@@ -1,0 +1,1 @@
+lutra_library(files PkgConfig::sodium TBB::tbb)

@@ -1,0 +1,143 @@
+#include "files/output.h"
+
+#include <fcntl.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <cstdio>
+#include <filesystem>
+#include <random>
+#include <vector>
+
+#include "files/container.h"
+#include "lutra/error.h"
+
+namespace lutra::files {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::string folder_of(const std::string& path) {
+  const fs::path folder = fs::path(path).parent_path();
+  return folder.empty() ? "." : folder.string();
+}
+
+std::string hidden_name(const std::string& folder) {
+  std::random_device random;
+  return fmt::format("{}/.lutra-{:08x}{:08x}", folder, random(), random());
+}
+
+/// Renames, failing with EEXIST if the name is taken. Network file systems have only the second way.
+bool rename_exclusively(const char* from, const char* to) {
+  return ::renameat2(AT_FDCWD, from, AT_FDCWD, to, RENAME_NOREPLACE) == 0 ||
+         (errno != EEXIST && ::link(from, to) == 0 && ::unlink(from) == 0);
+}
+
+}  // namespace
+
+OutputFile::OutputFile(std::string path, Replace replace, bool secret)
+    : path_(std::move(path)), replace_(replace) {
+  if (path_.empty()) throw FileError("the name of an output file is empty");
+  std::error_code error;
+  const fs::file_status status = fs::status(path_, error);
+  if (fs::is_directory(status)) throw FileError(fmt::format("{}: cannot write: it is a folder", path_));
+  is_device_ = fs::is_other(status);
+  target_ = fs::weakly_canonical(path_, error).string();
+  if (error || is_device_) target_ = path_;
+  check_target();
+  open_draft(is_device_ ? fs::temp_directory_path(error).string() : folder_of(target_),
+             secret || is_device_ ? 0600 : 0666);
+}
+
+OutputFile::~OutputFile() {
+  if (!hidden_.empty()) ::unlink(hidden_.c_str());
+}
+
+void OutputFile::check_target() const {
+  if (replace_ == Replace::Anything || !is_regular_file(target_)) return;
+  if (const auto kind = peek_kind(target_); kind && is_key(*kind)) {
+    throw FileError(
+        fmt::format("{}: already exists and is {}; --force overwrites it", path_, info_of(*kind)->phrase));
+  }
+  // A key that cannot be read is still a key.
+  if (replace_ == Replace::Nothing || ::access(target_.c_str(), R_OK) != 0) {
+    throw FileError(fmt::format("{}: already exists; --force overwrites it", path_));
+  }
+}
+
+void OutputFile::open_draft(const std::string& folder, unsigned mode) {
+  // An unnamed file is later linked through /proc.
+  if (::access("/proc/self/fd", X_OK) == 0) {
+    draft_ = Descriptor(::open(folder.c_str(), O_TMPFILE | O_RDWR | O_CLOEXEC, mode));
+    if (draft_) return;
+  }
+  std::string name = hidden_name(folder);
+  draft_ = Descriptor(::open(name.c_str(), O_CREAT | O_EXCL | O_RDWR | O_CLOEXEC, mode));
+  if (!draft_) throw_system_error(path_, "cannot write");
+  hidden_ = std::move(name);
+}
+
+void OutputFile::write_at(uint64_t offset, std::span<const uint8_t> bytes) {
+  size_ = std::max<uint64_t>(size_, offset + bytes.size());
+  while (!bytes.empty()) {
+    const ssize_t done = ::pwrite(draft_.get(), bytes.data(), bytes.size(), static_cast<off_t>(offset));
+    if (done < 0 && errno == EINTR) continue;
+    if (done <= 0) throw_system_error(path_, "cannot write");
+    bytes = bytes.subspan(done);
+    offset += done;
+  }
+}
+
+void OutputFile::read_at(uint64_t offset, std::span<uint8_t> bytes) const {
+  const ssize_t done = ::pread(draft_.get(), bytes.data(), bytes.size(), static_cast<off_t>(offset));
+  if (done != std::ssize(bytes)) throw_system_error(path_, "cannot read back");
+}
+
+void OutputFile::commit() {
+  if (is_device_) return copy_to_device();
+  if (::fsync(draft_.get()) != 0) throw_system_error(path_, "cannot write");
+  check_target();
+  give_name();
+  const Descriptor folder(::open(folder_of(target_).c_str(), O_RDONLY | O_DIRECTORY | O_CLOEXEC));
+  if (folder) ::fsync(folder.get());
+}
+
+void OutputFile::give_name() {
+  if (hidden_.empty()) {
+    const std::string draft = fmt::format("/proc/self/fd/{}", draft_.get());
+    const auto link_as = [&](const std::string& name) {
+      return ::linkat(AT_FDCWD, draft.c_str(), AT_FDCWD, name.c_str(), AT_SYMLINK_FOLLOW) == 0;
+    };
+    if (link_as(target_)) return;
+    // Only a rename can replace a file, and it needs a name to start from.
+    std::string name = hidden_name(folder_of(target_));
+    if (!link_as(name)) throw_system_error(path_, "cannot write");
+    hidden_ = std::move(name);
+  }
+  const bool renamed = replace_ == Replace::Nothing ? rename_exclusively(hidden_.c_str(), target_.c_str())
+                                                    : ::rename(hidden_.c_str(), target_.c_str()) == 0;
+  if (!renamed) throw_system_error(path_, "cannot write");
+  hidden_.clear();
+}
+
+void OutputFile::copy_to_device() const {
+  const Descriptor device(::open(target_.c_str(), O_WRONLY | O_CLOEXEC));
+  if (!device) throw_system_error(path_, "cannot write");
+  std::vector<uint8_t> buffer;
+  for (uint64_t offset = 0; offset < size_;) {
+    buffer.resize(std::min<uint64_t>(kChunkBytes, size_ - offset));
+    read_at(offset, buffer);
+    const ssize_t done = ::write(device.get(), buffer.data(), buffer.size());
+    if (done < 0 && errno == EINTR) continue;
+    if (done <= 0) throw_system_error(path_, "cannot write");
+    offset += done;
+  }
+}
+
+void write_text(const std::string& path, std::string_view text, Replace replace) {
+  OutputFile file(path, replace);
+  file.write_at(0, bytes_of(text.data(), text.size()));
+  file.commit();
+}
+
+}  // namespace lutra::files

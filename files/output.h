@@ -1,0 +1,47 @@
+#pragma once
+
+#include <cstdint>
+#include <span>
+#include <string>
+#include <string_view>
+
+#include "files/descriptor.h"
+
+namespace lutra::files {
+
+/// What an output may take the place of.
+enum class Replace : uint8_t { Nothing, AllButKeys, Anything };
+
+/// A file that appears whole at `commit` or not at all. Until then it has no name (or, where the file
+/// system cannot do that, a hidden one). Every failure is a `FileError`.
+class OutputFile {
+ public:
+  /// Refuses at once what `commit` would refuse. A `secret` file can be read only by its owner.
+  explicit OutputFile(std::string path, Replace replace = Replace::AllButKeys, bool secret = false);
+  OutputFile(const OutputFile&) = delete;
+  OutputFile& operator=(const OutputFile&) = delete;
+  ~OutputFile();
+
+  void write_at(uint64_t offset, std::span<const uint8_t> bytes);
+  void read_at(uint64_t offset, std::span<uint8_t> bytes) const;
+  void commit();
+
+ private:
+  void check_target() const;
+  void open_draft(const std::string& folder, unsigned mode);
+  void give_name();
+  void copy_to_device() const;
+
+  std::string path_;    ///< As given, for messages.
+  std::string target_;  ///< With links followed.
+  std::string hidden_;  ///< The draft's name while it has one.
+  Replace replace_;
+  bool is_device_ = false;  ///< A device or pipe, which is written into and never replaced.
+  uint64_t size_ = 0;
+  Descriptor draft_;
+};
+
+/// Writes a whole text file through `OutputFile`.
+void write_text(const std::string& path, std::string_view text, Replace replace = Replace::AllButKeys);
+
+}  // namespace lutra::files

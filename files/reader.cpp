@@ -1,0 +1,132 @@
+#include "files/reader.h"
+
+#include <fmt/format.h>
+#include <oneapi/tbb/parallel_for.h>
+
+#include <cstring>
+
+#include "lutra/error.h"
+
+namespace lutra::files {
+
+Reader::Reader(const std::string& path, std::initializer_list<Kind> kinds)
+    : Reader(std::make_shared<const Contents>(path), kinds) {}
+
+Reader::Reader(std::vector<uint8_t> bytes, std::string name, std::initializer_list<Kind> kinds)
+    : Reader(std::make_shared<const Contents>(std::move(bytes), std::move(name)), kinds) {}
+
+Reader::Reader(std::shared_ptr<const Contents> contents, std::initializer_list<Kind> kinds)
+    : contents_(std::move(contents)) {
+  check_frame();
+  check_sum();
+  check_format();
+  if (kinds.size() > 0) expect_kind(kinds);
+}
+
+void Reader::check_frame() {
+  constexpr size_t kFrameBytes = sizeof(Header) + sizeof(Digest);
+  const auto bytes = contents_->bytes();
+  if (bytes.empty()) refuse("the file is empty");
+  if (std::memcmp(bytes.data(), kMagic.data(), std::min(bytes.size(), kMagic.size())) != 0) {
+    refuse("not a Lutra file, or its first bytes are damaged");
+  }
+  if (bytes.size() < kFrameBytes) refuse("the file is truncated: even its header is incomplete");
+  std::memcpy(&header_, bytes.data(), sizeof header_);
+  const uint64_t present = bytes.size() - kFrameBytes;
+  if (present < header_.payload_bytes) {
+    refuse(fmt::format("the file is truncated or damaged: {} bytes are missing",
+                       header_.payload_bytes - present));
+  }
+  if (present > header_.payload_bytes) {
+    refuse(fmt::format("the file is damaged: it has {} extra bytes", present - header_.payload_bytes));
+  }
+  rest_ = bytes.subspan(sizeof header_, present);
+  released_ = rest_.data();
+  std::ranges::copy(bytes.last(sizeof(Digest)), checksum_.begin());
+}
+
+void Reader::check_sum() {
+  std::vector<Digest> chunks((rest_.size() + kChunkBytes - 1) / kChunkBytes);
+  const auto hash = [&](size_t index) {
+    const auto from = rest_.subspan(index * kChunkBytes);
+    const auto chunk = from.first(std::min(from.size(), kChunkBytes));
+    chunks[index] = digest_of(chunk);
+    contents_->release(chunk);
+  };
+  // A small file is not worth starting threads for.
+  if (chunks.size() == 1) {
+    hash(0);
+  } else {
+    tbb::parallel_for(size_t{0}, chunks.size(), hash);
+  }
+  if (checksum_of(header_, chunks) == checksum_) return;
+  const KindInfo* info = info_of(kind());
+  const bool maybe_newer = info != nullptr && version() > info->version;
+  refuse(fmt::format("the file is damaged{}: its checksum does not match",
+                     maybe_newer ? ", or of a newer format version" : ""));
+}
+
+void Reader::check_format() const {
+  const KindInfo* info = info_of(kind());
+  if (info == nullptr) {
+    refuse(fmt::format("unknown kind of file ({}); it needs a newer Lutra", static_cast<unsigned>(kind())));
+  }
+  if (version() > info->version) {
+    refuse(fmt::format("format version {} needs a newer Lutra; this one reads {} up to version {}", version(),
+                       info->phrase, info->version));
+  }
+  require(version() > 0 && header_.reserved == 0, "a malformed header");
+}
+
+void Reader::expect_kind(std::initializer_list<Kind> kinds) const {
+  if (std::ranges::find(kinds, kind()) != kinds.end()) return;
+  std::vector<std::string_view> wanted;
+  for (const Kind other : kinds) wanted.push_back(info_of(other)->phrase);
+  refuse(fmt::format("this is {}, but {} is needed", info_of(kind())->phrase, fmt::join(wanted, " or ")));
+}
+
+void Reader::expect_key(const KeyId& key, std::string_view owner) const {
+  if (key == header_.key) return;
+  refuse(fmt::format("made under a different key ({}) than {} ({})", to_hex(std::span(header_.key).first(8)),
+                     owner, to_hex(std::span(key).first(8))));
+}
+
+void Reader::expect_room(uint64_t count, uint64_t bytes_each) const {
+  require(bytes_each == 0 || count <= remaining() / bytes_each, "it claims more data than it holds");
+}
+
+void Reader::expect_end() const { require(rest_.empty(), "data is left over at the end"); }
+
+void Reader::fail(std::string_view cause) const { refuse(fmt::format("invalid contents: {}", cause)); }
+
+void Reader::refuse(std::string_view cause) const { throw FileError(fmt::format("{}: {}", name(), cause)); }
+
+std::span<const uint8_t> Reader::read_bytes(uint64_t count) {
+  expect_room(count);
+  if (static_cast<size_t>(rest_.data() - released_) >= 4 * kChunkBytes) {
+    contents_->release({released_, rest_.data()});
+    released_ = rest_.data();
+  }
+  const auto bytes = rest_.first(count);
+  rest_ = rest_.subspan(count);
+  return bytes;
+}
+
+bool Reader::read_flag() {
+  const auto flag = read<uint8_t>();
+  require(flag <= 1, "a flag is neither 0 nor 1");
+  return flag == 1;
+}
+
+uint32_t Reader::read_count(uint64_t bytes_each) {
+  const auto count = read<uint32_t>();
+  expect_room(count, bytes_each);
+  return count;
+}
+
+std::string Reader::read_string() {
+  const auto bytes = read_bytes(read_count(1));
+  return {bytes.begin(), bytes.end()};
+}
+
+}  // namespace lutra::files

@@ -1,0 +1,97 @@
+#pragma once
+
+#include <algorithm>
+#include <initializer_list>
+#include <memory>
+#include <ranges>
+#include <string>
+#include <vector>
+
+#include "files/container.h"
+#include "files/contents.h"
+
+namespace lutra::files {
+
+/// A cursor over the payload of a container whose size, checksum, kind and version have been checked.
+/// A checksum does not make the contents honest, so every read is bounded by what is left. Copies are
+/// cheap and independent. Every failure is a `FileError` that starts with the file's name.
+class Reader {
+ public:
+  /// Takes any of `kinds`, or any known kind if the list is empty.
+  explicit Reader(const std::string& path, std::initializer_list<Kind> kinds = {});
+  explicit Reader(std::shared_ptr<const Contents> contents, std::initializer_list<Kind> kinds = {});
+  Reader(std::vector<uint8_t> bytes, std::string name, std::initializer_list<Kind> kinds = {});
+
+  const std::string& name() const { return contents_->name(); }
+  const Contents& contents() const { return *contents_; }
+  Kind kind() const { return header_.kind; }
+  uint16_t version() const { return header_.version; }
+  const KeyId& key() const { return header_.key; }
+  const Digest& checksum() const { return checksum_; }
+  uint64_t remaining() const { return rest_.size(); }
+
+  void expect_kind(std::initializer_list<Kind> kinds) const;
+  /// Refuses a file made under another key than `key`, which `owner` names in the message.
+  void expect_key(const KeyId& key, std::string_view owner) const;
+  /// Call before allocating for `count` things that take at least `bytes_each` in the file.
+  void expect_room(uint64_t count, uint64_t bytes_each = 1) const;
+  void expect_end() const;
+  /// Refuses the file as "NAME: invalid contents: CAUSE".
+  [[noreturn]] void fail(std::string_view cause) const;
+  void require(bool condition, std::string_view cause) const {
+    if (!condition) fail(cause);
+  }
+
+  /// The next bytes, with no copy; valid for as long as any copy of this reader.
+  std::span<const uint8_t> read_bytes(uint64_t count);
+
+  template <Number T>
+  T read() {
+    T value;
+    read_span(std::span(&value, 1));
+    return value;
+  }
+  bool read_flag();
+  template <class Enum>
+  Enum read_enum(Enum last, std::string_view cause) {
+    const auto value = read<Enum>();
+    require(value <= last, cause);
+    return value;
+  }
+  /// Fills `values`.
+  template <std::ranges::contiguous_range Range>
+    requires Number<std::ranges::range_value_t<Range>>
+  void read_span(Range&& values) {
+    const auto bytes = read_bytes(std::size(values) * sizeof(std::ranges::range_value_t<Range>));
+    std::copy(bytes.begin(), bytes.end(), reinterpret_cast<uint8_t*>(std::data(values)));
+  }
+  /// A 32-bit count of things that take at least `bytes_each`, all of which the file has room for.
+  uint32_t read_count(uint64_t bytes_each);
+  template <Number T>
+  std::vector<T> read_vector() {
+    return read_vector<T>(read_count(sizeof(T)));
+  }
+  /// For elements that were written with no count.
+  template <Number T>
+  std::vector<T> read_vector(uint64_t count) {
+    expect_room(count, sizeof(T));
+    std::vector<T> values(count);
+    read_span(values);
+    return values;
+  }
+  std::string read_string();
+
+ private:
+  [[noreturn]] void refuse(std::string_view cause) const;
+  void check_frame();
+  void check_sum();
+  void check_format() const;
+
+  std::shared_ptr<const Contents> contents_;
+  Header header_;
+  Digest checksum_ = {};
+  std::span<const uint8_t> rest_;
+  const uint8_t* released_ = nullptr;  ///< What lies before this has been handed back to the system.
+};
+
+}  // namespace lutra::files
