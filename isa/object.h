@@ -15,11 +15,21 @@ namespace lutra::isa {
 inline constexpr unsigned kRegisters = 32;  ///< Of each width.
 inline constexpr unsigned kMaxCallDepth = 256;
 inline constexpr uint64_t kDefaultMaxSteps = 10'000'000;
+inline constexpr uint32_t kMaxArrayLength = 65'536;
+inline constexpr uint32_t kMaxVariableBytes = 1 << 20;
+inline constexpr uint32_t kMaxSourceBytes = 16 << 20;  ///< After expansion.
+inline constexpr int32_t kMaxIndexOffset = 65'536;     ///< From here on, every index is out of range.
 
 enum class Type : uint8_t { U8, I8, U16, I16, Q8_8 };
 enum class Storage : uint8_t { Input, Public, Output, State, Var, Const };
 
 constexpr unsigned width_of(Type type) { return type == Type::U8 || type == Type::I8 ? 8 : 16; }
+constexpr bool is_writable(Storage storage) {
+  return storage != Storage::Const && storage != Storage::Public;
+}
+
+constexpr bool is_name_start(char c) { return (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') || c == '_'; }
+constexpr bool is_name_part(char c) { return is_name_start(c) || (c >= '0' && c <= '9'); }
 
 struct Variable {
   std::string name;
@@ -29,6 +39,15 @@ struct Variable {
   uint32_t length = 1;
   std::vector<uint16_t> values;  ///< A constant's raw elements; otherwise empty.
 };
+
+inline uint64_t size_in_bytes(const Variable& variable) {
+  return uint64_t{variable.length} * width_of(variable.type) / 8;
+}
+
+/// Whether `dc` and `rc` can use it.
+inline bool holds_bits(const Variable& variable) {
+  return width_of(variable.type) == 8 && (variable.length == 8 || variable.length == 16);
+}
 
 /// A `.func`, as its raw results. The index is x for one parameter, and 256 x + y for two.
 struct Function {
@@ -92,7 +111,7 @@ struct Object {
   std::vector<Instruction> code;
   std::vector<Variable> variables;  ///< In the order declared.
   std::vector<Function> functions;
-  std::vector<Symbol> symbols;
+  std::vector<Symbol> symbols;    ///< Labels, by instruction; then aliases, in the order defined.
   std::vector<SourceFile> files;  ///< The main file first.
 };
 
