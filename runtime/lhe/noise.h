@@ -1,0 +1,32 @@
+#pragma once
+
+#include "runtime/lhe/parameters.h"
+
+namespace lutra::runtime::lhe {
+
+/// The most that one refresh may fail, as log2 of a probability.
+inline constexpr double kLog2Failure = -128;
+
+/// Noise as the planner counts it: variances on the unit torus, which add up along a path.
+struct NoiseModel {
+  double cmux = 0;      ///< Added by one CMux; raised to cover a path that reuses one selector throughout.
+  double trace = 0;     ///< Added by one trace.
+  double fresh = 0;     ///< In a page that the secret or the public key has just encrypted.
+  double rounding = 0;  ///< Added by Bundle::of_pages.
+  double limit = 0;     ///< The most that a digit may carry into a refresh, at kLog2Failure.
+
+  // What a CMux and a refresh really add, from which the figures above and below follow.
+  double switching = 0;    ///< The key switch and the modulus switch.
+  double cmux_steady = 0;  ///< The part of a CMux that is drawn anew each time.
+  double cmux_shared = 0;  ///< The mean of the part that the selector's own errors scale.
+
+  /// Of one refresh of a digit that carries `noise`.
+  double log2_failure(double noise) const;
+
+  /// Of decrypting one digit that carries `noise`.
+  double log2_decryption_failure(double noise) const;
+};
+
+NoiseModel noise_model(const Parameters& parameters);
+
+}  // namespace lutra::runtime::lhe

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstdint>
+
+#include "runtime/core/gadget.h"
+
+namespace lutra::files {
+class Reader;
+class Writer;
+}  // namespace lutra::files
+
+namespace lutra::runtime::lhe {
+
+/// The small key is a vector of polynomials of this degree, which makes the key switch's key small.
+inline constexpr unsigned kSmallDegree = 32;
+
+/// What may vary between keys. The ring, whose key is ternary, is fixed in ciphertexts.h.
+/// Deviations are on the unit torus.
+struct Parameters {
+  double ring_log2_sigma = 0;
+  uint32_t small_dimension = 0;  ///< n, a multiple of kSmallDegree. The small key is binary.
+  double small_log2_sigma = 0;
+  uint32_t key_switch_bits = 0;  ///< How many top bits of each mask word the key switch reads.
+  Gadget rotation;               ///< For the accumulator's masks.
+  Gadget rotation_body;          ///< For its body, whose rounding error the key does not multiply.
+  Gadget trace;
+  Gadget expansion;
+  Gadget scheme_switch;
+  Gadget selector;  ///< Has kSelectorLevels levels.
+
+  bool operator==(const Parameters&) const = default;
+};
+
+const Parameters& default_parameters();
+
+/// Why keys cannot be made or used with `parameters`, or null if they can: every size is in range, both keys
+/// meet the security line, and a refresh fails with probability 2^-128 at most.
+const char* flaw_of(const Parameters& parameters);
+
+void write_parameters(files::Writer& writer, const Parameters& parameters);
+
+/// Refuses parameters that have a flaw.
+Parameters read_parameters(files::Reader& reader);
+
+}  // namespace lutra::runtime::lhe
