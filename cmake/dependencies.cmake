@@ -3,3 +3,13 @@ find_package(fmt REQUIRED)
 find_package(hwy REQUIRED)
 find_package(TBB REQUIRED)
 pkg_check_modules(sodium REQUIRED IMPORTED_TARGET libsodium)
+
+# LLVM's Support library alone, and static: loading libLLVM.so would slow every start.
+find_program(LLVM_CONFIG NAMES llvm-config llvm-config-14 REQUIRED)
+execute_process(COMMAND ${LLVM_CONFIG} --prefix OUTPUT_VARIABLE llvm_prefix OUTPUT_STRIP_TRAILING_WHITESPACE)
+find_library(LLVM_SUPPORT libLLVMSupport.a HINTS ${llvm_prefix}/lib REQUIRED)
+find_library(LLVM_DEMANGLE libLLVMDemangle.a HINTS ${llvm_prefix}/lib REQUIRED)
+find_library(TERMINFO NAMES tinfo ncurses REQUIRED)
+add_library(llvm_support INTERFACE IMPORTED)
+target_include_directories(llvm_support INTERFACE ${llvm_prefix}/include)
+target_link_libraries(llvm_support INTERFACE ${LLVM_SUPPORT} ${LLVM_DEMANGLE} ${TERMINFO} ${CMAKE_DL_LIBS})

@@ -7,7 +7,7 @@
 namespace lutra::isa {
 namespace {
 
-constexpr size_t kMaxExcerptBytes = 400;
+bool continues_a_character(char byte) { return (byte & 0xc0) == 0x80; }
 
 /// Counts from 1. A line past the end is empty.
 std::string_view line_of(std::string_view text, uint32_t line) {
@@ -23,24 +23,33 @@ std::string_view line_of(std::string_view text, uint32_t line) {
 std::string indent_like(std::string_view prefix) {
   std::string indent;
   for (const char byte : prefix) {
-    const bool continues_a_character = (byte & 0xc0) == 0x80;
-    if (!continues_a_character) indent += byte == '\t' ? '\t' : ' ';
+    if (!continues_a_character(byte)) indent += byte == '\t' ? '\t' : ' ';
   }
   return indent;
 }
 
 }  // namespace
 
+std::string excerpt(std::string_view line, uint32_t column) {
+  const size_t caret = std::min<size_t>(std::max(column, 1U) - 1, line.size());
+  const size_t reach = line.size() > kMaxExcerptBytes ? kMaxExcerptBytes / 6 : line.size();
+  size_t begin = caret - std::min(caret, reach);
+  size_t end = std::min(line.size(), caret + reach);
+  while (begin < caret && continues_a_character(line[begin])) ++begin;
+  while (end > caret && end < line.size() && continues_a_character(line[end])) --end;
+  const std::string before = fmt::format("{}{}", begin > 0 ? "..." : "", line.substr(begin, caret - begin));
+  return fmt::format("{}{}{}\n{}^", before, line.substr(caret, end - caret), end < line.size() ? "..." : "",
+                     indent_like(before));
+}
+
 std::string annotate(const Object& object, const Location& location, std::string_view severity,
                      std::string_view message) {
   if (location.file >= object.files.size()) return fmt::format("{}: {}", severity, message);
   const SourceFile& file = object.files[location.file];
-  std::string heading =
+  const std::string heading =
       fmt::format("{}:{}:{}: {}: {}", file.name, location.line, location.column, severity, message);
   const std::string_view line = line_of(file.text, location.line);
-  if (line.empty() || line.size() > kMaxExcerptBytes) return heading;
-  return fmt::format("{}\n{}\n{}^", heading, line,
-                     indent_like(line.substr(0, std::max(location.column, 1U) - 1)));
+  return line.empty() ? heading : heading + '\n' + excerpt(line, location.column);
 }
 
 }  // namespace lutra::isa

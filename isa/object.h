@@ -119,6 +119,11 @@ struct Object {
 /// object.
 void verify(const Object& object);
 
+inline constexpr size_t kMaxExcerptBytes = 240;
+
+/// A line of source, or the part of a long one around `column`, and under it a caret; no last newline.
+std::string excerpt(std::string_view line, uint32_t column);
+
 /// `file:line:column: SEVERITY: MESSAGE`, the line and a caret, with no last newline.
 std::string annotate(const Object& object, const Location& location, std::string_view severity,
                      std::string_view message);

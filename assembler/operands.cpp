@@ -1,0 +1,199 @@
+#include "assembler/operands.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "assembler/expression.h"
+#include "isa/instructions.h"
+
+namespace lutra::assembler {
+namespace {
+
+using Role = isa::Slot::Role;
+using Width = isa::Slot::Width;
+
+/// An operand before its width is settled.
+struct Written {
+  std::string_view text;
+  std::optional<isa::Operand> as_register;
+  int64_t constant = 0;
+};
+
+class OperandParser {
+ public:
+  OperandParser(Lexer& lexer, Assembly& assembly, isa::Instruction& instruction)
+      : lexer_(lexer), assembly_(assembly), instruction_(instruction), form_(isa::form_of(instruction.op)) {}
+
+  void run() {
+    mnemonic_ = lexer_.take();
+    size_t count = 0;
+    for (; has_slot(count); ++count) {
+      if (lexer_.at(Token::Kind::End)) miscounted("too few", count);
+      if (count > 0) lexer_.expect(",");
+      const std::string_view first = lexer_.peek().text;
+      take_operand(form_.slots[count].role, written_[count]);
+      written_[count].text = lexer_.since(first);
+    }
+    if (lexer_.at(",") || (count == 0 && !lexer_.at(Token::Kind::End))) miscounted("too many", count);
+    lexer_.expect_end();
+    if (find_mnemonic(mnemonic_)->is_immediate) require_last_constant(count);
+    settle(count);
+  }
+
+ private:
+  bool has_slot(size_t slot) const {
+    if (slot == form_.slots.size() || form_.slots[slot].role == Role::None) return false;
+    const bool is_argument = form_.has(Role::Function) && form_.slots[slot].role == Role::Value;
+    return !is_argument || isa::fixed_width(assembly_.object, instruction_, slot) != 0;
+  }
+
+  [[noreturn]] void miscounted(std::string_view problem, size_t taken) const {
+    std::string usage = fmt::format("write {} {}", mnemonic_, form_.syntax);
+    if (form_.has(Role::Function) && taken >= 2) {
+      const isa::Function& function = assembly_.object.functions[instruction_.target];
+      usage = fmt::format("{} takes {}", in_quotes(function.name),
+                          function.parameters.size() == 1 ? "one argument" : "two arguments");
+    }
+    lexer_.fail(lexer_.peek().text, fmt::format("{} operands; {}", problem, trimmed(usage)));
+  }
+
+  void require_last_constant(size_t count) const {
+    const Role role = count == 0 ? Role::None : form_.slots[count - 1].role;
+    if ((role == Role::Value || role == Role::Count) && !written_[count - 1].as_register) return;
+    lexer_.fail(mnemonic_, fmt::format("{} needs a constant as its last operand; write '{}'",
+                                       in_quotes(mnemonic_), mnemonic_.substr(0, mnemonic_.size() - 1)));
+  }
+
+  void take_operand(Role role, Written& written) {
+    const Names& names = assembly_.names;
+    if (role == Role::Label) {
+      instruction_.target = names.take_label(lexer_);
+    } else if (role == Role::Function) {
+      instruction_.target =
+          names.look_up(lexer_, lexer_.expect_name("a function"), Entry::Kind::Function).index;
+    } else if (role == Role::Element || role == Role::Bits) {
+      take_variable(role, written);
+    } else if (role == Role::Value || role == Role::Count) {
+      take_register_or_constant(written);
+    } else {
+      written.as_register = names.register_at(lexer_);
+      const std::string_view name = lexer_.expect_name("a register");
+      if (!written.as_register) names.reject(lexer_, name, "a register");
+    }
+  }
+
+  void take_register_or_constant(Written& written) {
+    written.as_register = assembly_.names.register_at(lexer_);
+    if (written.as_register) {
+      lexer_.take();
+    } else {
+      written.constant = take_integer(lexer_, assembly_);
+    }
+  }
+
+  void take_variable(Role role, Written& index) {
+    const std::string_view name = lexer_.expect_name("a variable");
+    const Entry& entry = assembly_.names.look_up(lexer_, name, Entry::Kind::Variable);
+    const isa::Variable& variable = assembly_.object.variables[instruction_.target = entry.index];
+    if (!form_.has(Role::Destination) && !isa::is_writable(variable.storage)) {
+      const char* storage = variable.storage == isa::Storage::Const ? ".const" : ".public";
+      throw SourceError(lexer_.place_of(name),
+                        fmt::format("cannot store to {}: a {} is read-only", in_quotes(name), storage),
+                        entry.place);
+    }
+    if (role == Role::Bits) {
+      if (!isa::holds_bits(variable))
+        lexer_.fail(name, in_quotes(name) + " must be an array of 8 or 16 bytes, one for each bit");
+      return;
+    }
+    check_indexing(lexer_, name, variable);
+    if (!lexer_.accept("[")) return;
+    const std::string_view first = lexer_.peek().text;
+    take_register_or_constant(index);
+    if (!index.as_register)
+      blaming(lexer_, lexer_.since(first), [&] { return checked_index(variable, index.constant); });
+    if (index.as_register && (lexer_.at("+") || lexer_.at("-"))) take_offset();
+    lexer_.expect("]");
+  }
+
+  void take_offset() {
+    const std::string_view first = lexer_.peek().text;
+    const Number offset = Evaluator(lexer_, assembly_).run(parse_offset(lexer_, assembly_));
+    const int64_t whole = blaming(lexer_, lexer_.since(first), [&] { return offset.integer(); });
+    instruction_.offset =
+        static_cast<int32_t>(std::clamp<int64_t>(whole, -isa::kMaxIndexOffset, isa::kMaxIndexOffset));
+  }
+
+  /// The width that a slot must have, and the operand that decides it, if one does.
+  std::pair<unsigned, std::string_view> width_of_slot(size_t slot) const {
+    const Width rule = form_.slots[slot].width;
+    if (rule == Width::Either)
+      return {written_[slot].as_register ? written_[slot].as_register->width : 16, ""};
+    for (size_t other = 0; other < form_.slots.size(); ++other) {
+      const Role role = form_.slots[other].role;
+      if (rule == Width::Shared && form_.slots[other].width == rule && written_[other].as_register) {
+        return {written_[other].as_register->width, written_[other].text};
+      }
+      if (rule == Width::Typed && (role == Role::Function || role == Role::Element || role == Role::Bits)) {
+        return {isa::fixed_width(assembly_.object, instruction_, slot), written_[other].text};
+      }
+    }
+    if (rule == Width::Shared)
+      lexer_.fail(written_[slot].text, "at least one of the values compared must be a register");
+    return {isa::fixed_width(assembly_.object, instruction_, slot), mnemonic_};
+  }
+
+  isa::Operand settled(size_t slot) const {
+    const Written& written = written_[slot];
+    const auto [width, decider] = width_of_slot(slot);
+    if (written.as_register && written.as_register->width != width) {
+      lexer_.fail(written.text,
+                  fmt::format("{} is {} bits wide, but {} needs a width of {} here", in_quotes(written.text),
+                              written.as_register->width, in_quotes(decider), width));
+    }
+    if (written.as_register) return *written.as_register;
+    const int64_t highest = (int64_t{1} << width) - 1;
+    const int64_t lowest = form_.slots[slot].role == Role::Count ? 0 : -(highest + 1) / 2;
+    if (written.constant < lowest || written.constant > highest) {
+      lexer_.fail(written.text,
+                  fmt::format("constant {} is out of range ({} to {})", written.constant, lowest, highest));
+    }
+    return {isa::Operand::Kind::Constant, static_cast<uint8_t>(width),
+            static_cast<uint16_t>(written.constant & highest)};
+  }
+
+  void settle(size_t count) {
+    auto* source = instruction_.sources.begin();
+    for (size_t slot = 0; slot < count; ++slot) {
+      if (form_.slots[slot].role == Role::Destination) instruction_.destination = settled(slot);
+      if (form_.slots[slot].is_source()) *source++ = settled(slot);
+    }
+    if (&form_ == &isa::forms::kTest)
+      *source = {isa::Operand::Kind::Constant, instruction_.sources[0].width, 0};
+  }
+
+  Lexer& lexer_;
+  Assembly& assembly_;
+  isa::Instruction& instruction_;
+  const isa::Form& form_;
+  std::string_view mnemonic_;
+  std::array<Written, 4> written_;
+};
+
+}  // namespace
+
+std::optional<Mnemonic> find_mnemonic(std::string_view spelling) {
+  std::string lower = lower_case(spelling);
+  if (const isa::Definition* row = isa::find_instruction(lower)) return Mnemonic{row->op, false};
+  if (!lower.ends_with('i')) return std::nullopt;
+  lower.pop_back();
+  if (const isa::Definition* row = isa::find_instruction(lower)) return Mnemonic{row->op, true};
+  return std::nullopt;
+}
+
+void take_instruction(Lexer& lexer, Assembly& assembly, isa::Instruction& instruction) {
+  OperandParser(lexer, assembly, instruction).run();
+}
+
+}  // namespace lutra::assembler
