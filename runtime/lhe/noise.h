@@ -29,4 +29,20 @@ struct NoiseModel {
 
 NoiseModel noise_model(const Parameters& parameters);
 
+/// The variance that each stage adds to one coefficient.
+struct StageNoise {
+  double key_switch = 0;
+  double modulus_switch = 0;
+  double rotation = 0;
+  double trace_step = 0;      ///< One automorphism with the trace's gadget.
+  double expansion_step = 0;  ///< One with the expansion's.
+  double scheme_switch = 0;
+  double public_key = 0;  ///< An encryption under the public key, before it is rounded.
+};
+
+StageNoise stage_noise(const Parameters& parameters);
+
+/// What storing a whole ciphertext in words of `bits` adds.
+double storage_noise(unsigned bits);
+
 }  // namespace lutra::runtime::lhe

@@ -20,13 +20,14 @@ struct Parameters {
   double ring_log2_sigma = 0;
   uint32_t small_dimension = 0;  ///< n, a multiple of kSmallDegree. The small key is binary.
   double small_log2_sigma = 0;
-  uint32_t key_switch_bits = 0;  ///< How many top bits of each mask word the key switch reads.
-  Gadget rotation;               ///< For the accumulator's masks.
-  Gadget rotation_body;          ///< For its body, whose rounding error the key does not multiply.
+  Gadget key_switch;
+  bool paired = false;   ///< The blind rotation takes two key bits a step.
+  Gadget rotation;       ///< For the accumulator's masks.
+  Gadget rotation_body;  ///< For its body, whose rounding error the key does not multiply.
   Gadget trace;
   Gadget expansion;
   Gadget scheme_switch;
-  Gadget selector;  ///< Has kSelectorLevels levels.
+  Gadget selector;  ///< Has kSelectorLevels levels, of which the body uses every second one.
 
   bool operator==(const Parameters&) const = default;
 };

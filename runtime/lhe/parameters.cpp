@@ -1,0 +1,93 @@
+#include "runtime/lhe/parameters.h"
+
+#include <array>
+#include <cmath>
+
+#include "runtime/core/variance.h"
+#include "runtime/lhe/noise.h"
+#include "runtime/lhe/shapes.h"
+
+namespace lutra::runtime::lhe {
+namespace {
+
+constexpr uint32_t kMaxSmallDimension = 1280;
+
+/// A plan needs room for an input, a trace and a short path between two refreshes.
+constexpr double kMinPathLength = 64;
+
+/// In the order of the files.
+constexpr std::array kGadgets = {&Parameters::key_switch, &Parameters::rotation,  &Parameters::rotation_body,
+                                 &Parameters::trace,      &Parameters::expansion, &Parameters::scheme_switch,
+                                 &Parameters::selector};
+
+bool fits(Gadget gadget, uint32_t max_levels, double max_bits) {
+  return gadget.base >= 2 && gadget.levels >= 1 && gadget.levels <= max_levels &&
+         gadget.levels * std::log2(gadget.base) <= max_bits;
+}
+
+bool gadgets_fit(const Parameters& p) {
+  return fits(p.key_switch, 24, 30) && fits(p.rotation, 4, 48) && fits(p.rotation_body, 4, 48) &&
+         fits(p.trace, 8, 48) && fits(p.expansion, 8, 48) && fits(p.scheme_switch, 8, 48) &&
+         fits(p.selector, kSelectorLevels, 28) && p.selector.levels == kSelectorLevels;
+}
+
+}  // namespace
+
+const Parameters& default_parameters() {
+  static constexpr Parameters kDefault = {.ring_log2_sigma = -48.3,
+                                          .small_dimension = 736,
+                                          .small_log2_sigma = -15.66,
+                                          .key_switch = {3, 9},
+                                          .paired = true,
+                                          .rotation = {45000, 2},
+                                          .rotation_body = Gadget::bits(13, 2),
+                                          .trace = Gadget::bits(12, 3),
+                                          .expansion = Gadget::bits(10, 4),
+                                          .scheme_switch = Gadget::bits(17, 2),
+                                          .selector = Gadget::bits(4, kSelectorLevels)};
+  return kDefault;
+}
+
+const char* flaw_of(const Parameters& parameters) {
+  const uint32_t dimension = parameters.small_dimension;
+  if (dimension < kMinDimension || dimension > kMaxSmallDimension || dimension % kSmallDegree != 0) {
+    return "the small key's dimension is out of range";
+  }
+  if (!gadgets_fit(parameters)) return "a gadget is out of range";
+  if (!is_secure(kRing.dimension(), parameters.ring_log2_sigma, 64) ||
+      !is_secure(dimension, parameters.small_log2_sigma, 32)) {
+    return "the noise is too small for 128-bit security";
+  }
+  const NoiseModel model = noise_model(parameters);
+  const bool has_room =
+      model.limit >= model.fresh + model.rounding + model.trace + kMinPathLength * model.cmux;
+  return model.limit > 0 && has_room ? nullptr : "the noise is too large for a failure rate of 2^-128";
+}
+
+void write_parameters(files::Writer& writer, const Parameters& parameters) {
+  writer.write<uint32_t>(kRing.rank);
+  writer.write<uint32_t>(kRing.degree);
+  writer.write<double>(parameters.ring_log2_sigma);
+  writer.write<uint32_t>(parameters.small_dimension);
+  writer.write<double>(parameters.small_log2_sigma);
+  writer.write_flag(parameters.paired);
+  for (const auto gadget : kGadgets) {
+    writer.write<uint32_t>((parameters.*gadget).base);
+    writer.write<uint32_t>((parameters.*gadget).levels);
+  }
+}
+
+Parameters read_parameters(files::Reader& reader) {
+  const Ring ring = {reader.read<uint32_t>(), reader.read<uint32_t>()};
+  reader.require(ring == kRing, "unusable parameters: the ring is not one that this release knows");
+  Parameters parameters;
+  parameters.ring_log2_sigma = reader.read<double>();
+  parameters.small_dimension = reader.read<uint32_t>();
+  parameters.small_log2_sigma = reader.read<double>();
+  parameters.paired = reader.read_flag();
+  for (const auto gadget : kGadgets) parameters.*gadget = {reader.read<uint32_t>(), reader.read<uint32_t>()};
+  if (const char* flaw = flaw_of(parameters)) reader.fail(std::string("unusable parameters: ") + flaw);
+  return parameters;
+}
+
+}  // namespace lutra::runtime::lhe

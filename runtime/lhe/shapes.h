@@ -1,0 +1,26 @@
+#pragma once
+
+#include "runtime/core/lwe.h"
+#include "runtime/core/matrices.h"
+#include "runtime/lhe/ciphertexts.h"
+#include "runtime/lhe/parameters.h"
+
+namespace lutra::runtime::lhe {
+
+inline constexpr Ring kRing = {kPolynomials - 1, kDegree};
+
+constexpr KeySwitchShape key_switch_shape(const Parameters& parameters) {
+  return {
+      kRing.dimension(), {parameters.small_dimension / kSmallDegree, kSmallDegree}, parameters.key_switch};
+}
+
+constexpr Shape rotation_shape(const Parameters& parameters) {
+  return ggsw_shape(kRing, parameters.rotation, parameters.rotation_body, parameters.paired);
+}
+
+constexpr Shape selector_shape(const Parameters& parameters) {
+  const Gadget body = {parameters.selector.base * parameters.selector.base, kSelectorLevels / 2};
+  return ggsw_shape(kRing, parameters.selector, body);
+}
+
+}  // namespace lutra::runtime::lhe

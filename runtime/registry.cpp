@@ -1,0 +1,14 @@
+#include "runtime/registry.h"
+
+#include "runtime/lhe/prepared_keys.h"
+
+namespace lutra::runtime {
+
+std::span<const BackendEntry> registered_backends() {
+  static constexpr BackendEntry kEntries[] = {
+      {Backend::Lhe, lhe::write_key, lhe::read_key},
+  };
+  return kEntries;
+}
+
+}  // namespace lutra::runtime
