@@ -12,10 +12,11 @@ namespace {
 constexpr std::string_view kArrayLimit = "the array is over the limit of 65,536 elements";
 
 isa::Type take_type(Lexer& lexer) {
-  const auto* found = std::find(kTypeNames.begin(), kTypeNames.end(), lower_case(lexer.peek().text));
-  if (found == kTypeNames.end()) lexer.fail_expecting("a type (u8, i8, u16, i16 or q8.8)");
+  const auto* found =
+      std::find(isa::kTypeNames.begin(), isa::kTypeNames.end(), lower_case(lexer.peek().text));
+  if (found == isa::kTypeNames.end()) lexer.fail_expecting("a type (u8, i8, u16, i16 or q8.8)");
   lexer.take();
-  return static_cast<isa::Type>(found - kTypeNames.begin());
+  return static_cast<isa::Type>(found - isa::kTypeNames.begin());
 }
 
 /// Gives the parameters' names, and adds their types to `function`.

@@ -49,8 +49,6 @@ constexpr bool is_binary(Operator op) { return op <= Operator::Pow; }
 Number calculate(Operator op, Number a);
 Number calculate(Operator op, Number a, Number b);
 
-inline constexpr auto kTypeNames = std::to_array<std::string_view>({"u8", "i8", "u16", "i16", "q8.8"});
-
 /// The bits that hold `value` in `type`. Throws `ArithmeticError` if there are none.
 uint16_t to_raw(Number value, isa::Type type);
 Number from_raw(uint16_t raw, isa::Type type);

@@ -72,7 +72,7 @@ class OperandParser {
     } else if (role == Role::Function) {
       instruction_.target =
           names.look_up(lexer_, lexer_.expect_name("a function"), Entry::Kind::Function).index;
-    } else if (role == Role::Element || role == Role::Bits) {
+    } else if (role == Role::Element || role == Role::BitArray) {
       take_variable(role, written);
     } else if (role == Role::Value || role == Role::Count) {
       take_register_or_constant(written);
@@ -102,7 +102,7 @@ class OperandParser {
                         fmt::format("cannot store to {}: a {} is read-only", in_quotes(name), storage),
                         entry.place);
     }
-    if (role == Role::Bits) {
+    if (role == Role::BitArray) {
       if (!isa::holds_bits(variable))
         lexer_.fail(name, in_quotes(name) + " must be an array of 8 or 16 bytes, one for each bit");
       return;
@@ -135,7 +135,8 @@ class OperandParser {
       if (rule == Width::Shared && form_.slots[other].width == rule && written_[other].as_register) {
         return {written_[other].as_register->width, written_[other].text};
       }
-      if (rule == Width::Typed && (role == Role::Function || role == Role::Element || role == Role::Bits)) {
+      if (rule == Width::Typed &&
+          (role == Role::Function || role == Role::Element || role == Role::BitArray)) {
         return {isa::fixed_width(assembly_.object, instruction_, slot), written_[other].text};
       }
     }

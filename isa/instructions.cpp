@@ -83,7 +83,8 @@ const std::vector<Signature>& all_signatures() {
 }
 
 std::string name_of(const Signature& signature) {
-  std::string name = fmt::format("{}{}", mnemonic_of(signature.op), signature.width);
+  const std::string_view mnemonic = mnemonic_of(signature.op);
+  std::string name = fmt::format("{}{}{}", mnemonic, mnemonic.back() <= '9' ? "_" : "", signature.width);
   const auto differs = [&](uint8_t width) { return width != 0 && width != signature.width; };
   if (std::none_of(signature.operands.begin(), signature.operands.end(), differs)) return name;
   for (const uint8_t width : signature.operands) {
@@ -103,7 +104,7 @@ unsigned fixed_width(const Object& object, const Instruction& instruction, size_
     return parameter < function.parameters.size() ? width_of(function.parameters[parameter]) : 0;
   }
   const Variable& variable = object.variables[instruction.target];
-  return form.has(Slot::Role::Bits) ? variable.length : width_of(variable.type);
+  return form.has(Slot::Role::BitArray) ? variable.length : width_of(variable.type);
 }
 
 std::vector<bool> loop_heads(const std::vector<Instruction>& code) {
@@ -127,7 +128,7 @@ std::string disassemble(const Object& object, const Instruction& instruction) {
         return object.functions[instruction.target].name;
       case Slot::Role::Element:
         return element_text(object.variables[instruction.target], *source++, instruction.offset);
-      case Slot::Role::Bits:
+      case Slot::Role::BitArray:
         return object.variables[instruction.target].name;
       case Slot::Role::Label:
         return label_text(object, instruction.target);

@@ -19,8 +19,8 @@ struct Slot {
     Count,     ///< A register, or a constant from 0 to 65535.
     Register,  ///< A register that is read.
     Function,
-    Element,  ///< `v` or `v[i]`.
-    Bits,     ///< A byte array with an element for each bit.
+    Element,   ///< `v` or `v[i]`.
+    BitArray,  ///< A byte array with an element for each bit.
     Label,
   };
   enum class Width : uint8_t {
@@ -69,8 +69,8 @@ inline constexpr Form kCurve     {"d, s",          {{{Destination, Either}, {Reg
 inline constexpr Form kLookUp    {"d, f, a[, b]",  {{{Destination, Typed}, {Function}, {Value, Typed}, {Value, Typed}}}};
 inline constexpr Form kLoad      {"d, v[i]",       {{{Destination, Typed}, {Element}}}};
 inline constexpr Form kStore     {"v[i], a",       {{{Element}, {Value, Typed}}}};
-inline constexpr Form kDecompose {"v, s",          {{{Bits}, {Register, Typed}}}};
-inline constexpr Form kRecompose {"d, v",          {{{Destination, Typed}, {Bits}}}};
+inline constexpr Form kDecompose {"v, s",          {{{BitArray}, {Register, Typed}}}};
+inline constexpr Form kRecompose {"d, v",          {{{Destination, Typed}, {BitArray}}}};
 inline constexpr Form kJump      {"L",             {{{Label}}}};
 inline constexpr Form kBare      {"",              {}};
 inline constexpr Form kTest      {"s, L",          {{{Register, Either}, {Label}}}};
@@ -188,7 +188,7 @@ const Definition* find_instruction(std::string_view spelling);
 /// Every instruction from `mov` to `sigmoid`, at every mix of widths that it allows.
 const std::vector<Signature>& all_signatures();
 
-/// `add8`, `div16`; with mixed widths, the result's and then each operand's, as in `shl16.16.8`.
+/// `add8`, `div16`, `mod4_8`; with mixed widths, the result's and then each operand's, as in `shl16.16.8`.
 std::string name_of(const Signature& signature);
 
 /// The width of a slot whose rule is `Byte`, `Word` or `Typed`; 0 for a parameter that a function lacks.

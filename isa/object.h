@@ -23,6 +23,10 @@ inline constexpr int32_t kMaxIndexOffset = 65'536;     ///< From here on, every 
 enum class Type : uint8_t { U8, I8, U16, I16, Q8_8 };
 enum class Storage : uint8_t { Input, Public, Output, State, Var, Const };
 
+inline constexpr std::array<std::string_view, 5> kTypeNames = {"u8", "i8", "u16", "i16", "q8.8"};
+inline constexpr std::array<std::string_view, 6> kStorageNames = {".input", ".public", ".output",
+                                                                  ".state", ".var",    ".const"};
+
 constexpr unsigned width_of(Type type) { return type == Type::U8 || type == Type::I8 ? 8 : 16; }
 constexpr bool is_writable(Storage storage) {
   return storage != Storage::Const && storage != Storage::Public;

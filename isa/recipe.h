@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -17,6 +18,9 @@ struct Table {
   unsigned output_bits = 0;
   std::vector<uint8_t> entries;  ///< 2^input_bits of them.
 };
+
+/// A hash of the entries.
+size_t fingerprint_of(const Table& table);
 
 /// One bit: a constant, or a bit of an operand (`source` 0 to 2) or of step `source - kFirstStep`'s result.
 struct Wire {
@@ -40,7 +44,15 @@ struct Recipe {
 /// `limb` is 8 or 4 bits. Recipes are built when first needed and kept; any thread may ask.
 const Recipe& recipe_of(const Signature& signature, unsigned limb = 8);
 
+using KnownOperands = std::array<std::optional<uint16_t>, 3>;
+
+/// Likewise, with the operands in `known` folded into the tables. Built afresh at each call.
+Recipe specialised_recipe(const Signature& signature, const KnownOperands& known, unsigned limb = 8);
+
 /// Lowers a table of 2^k results of `output_bits` likewise. Its index is operand 0.
 Recipe recipe_of(const std::vector<uint16_t>& values, unsigned output_bits, unsigned limb = 8);
+
+/// Runs a recipe on plain integers.
+uint16_t evaluate(const Recipe& recipe, const Arguments& arguments);
 
 }  // namespace lutra::isa

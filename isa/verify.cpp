@@ -98,7 +98,7 @@ class Verifier {
 
   void check_target(const Instruction& instruction) const {
     const Form& form = form_of(instruction.op);
-    if (form.has(Slot::Role::Element) || form.has(Slot::Role::Bits)) {
+    if (form.has(Slot::Role::Element) || form.has(Slot::Role::BitArray)) {
       require(instruction.target < object_.variables.size(), "its variable does not exist");
       check_access(instruction, object_.variables[instruction.target]);
     } else if (form.has(Slot::Role::Function)) {
@@ -116,7 +116,7 @@ class Verifier {
   void check_access(const Instruction& instruction, const Variable& variable) const {
     const bool writes = instruction.op == Op::St || instruction.op == Op::Dc;
     require(!writes || is_writable(variable.storage), "it writes a read-only variable");
-    if (form_of(instruction.op).has(Slot::Role::Bits)) {
+    if (form_of(instruction.op).has(Slot::Role::BitArray)) {
       require(holds_bits(variable), "its variable is not an array of 8 or 16 bytes");
       return;
     }

@@ -1,0 +1,1 @@
+lutra_test(isa lutra_assembler)

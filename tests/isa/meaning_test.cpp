@@ -1,0 +1,81 @@
+#include <doctest/doctest.h>
+
+#include <algorithm>
+#include <set>
+
+#include "isa/instructions.h"
+
+namespace lutra::isa {
+namespace {
+
+struct Example {
+  const char* name;
+  std::array<int, 3> arguments;
+  int result;
+};
+
+// Worked out from the language's definition; negative numbers stand for their two's complement.
+// clang-format off
+constexpr auto kExamples = std::to_array<Example>({
+  {"mov16", {513}, 513}, {"not8", {0x0f}, 0xf0}, {"not16", {0}, 65535}, {"neg8", {1}, 255}, {"neg16", {0}, 0},
+  {"abs8", {-5}, 5}, {"abs8", {-128}, 128}, {"abs16", {200}, 200}, {"abs16", {-32768}, 32768},
+  {"relu8", {-1}, 0}, {"relu8", {127}, 127}, {"relu16", {255}, 255}, {"relu16", {-32768}, 0},
+  {"popcnt8", {0xa7}, 5}, {"popcnt16", {65535}, 16}, {"clz8", {0}, 8}, {"clz8", {16}, 3}, {"clz16", {0}, 16}, {"clz16", {255}, 8},
+  {"add8", {200, 100}, 44}, {"add16", {65535, 2}, 1}, {"sub8", {1, 2}, 255}, {"sub16", {256, 1}, 255},
+  {"mul8", {20, 13}, 4}, {"mul16", {65535, 65535}, 1}, {"mulm8", {255, 255}, 254}, {"mulm16", {65535, 65535}, 65534},
+  {"smulm8", {-1, 1}, -1}, {"smulm8", {-128, -128}, 64}, {"smulm16", {-32768, 32767}, -16384},
+  {"addsat8", {200, 100}, 255}, {"addsat16", {200, 100}, 300}, {"subsat8", {3, 200}, 0}, {"subsat16", {65535, 1}, 65534},
+  {"saddsat8", {100, 100}, 127}, {"saddsat8", {-100, -100}, -128}, {"saddsat16", {32767, -1}, 32766},
+  {"ssubsat8", {0, -128}, 127}, {"ssubsat16", {-32768, 1}, -32768},
+  {"carry8", {255, 1}, 1}, {"carry8", {254, 1}, 0}, {"carry16", {255, 1}, 0}, {"borrow8", {1, 2}, 1}, {"borrow16", {2, 2}, 0},
+  {"div8", {200, 7}, 28}, {"div8", {5, 0}, 255}, {"div16", {5, 0}, 65535}, {"mod8", {200, 7}, 4}, {"mod16", {999, 0}, 999},
+  {"sdiv8", {-7, 2}, -3}, {"sdiv8", {-7, 0}, -1}, {"sdiv8", {-128, -1}, -128}, {"sdiv16", {-32768, -1}, -32768},
+  {"smod8", {-7, 2}, -1}, {"smod8", {7, -2}, 1}, {"smod8", {-7, 0}, -7}, {"smod16", {-32768, -1}, 0},
+  {"div4_8", {100, 0x13}, 33}, {"div4_16", {100, 16}, 65535}, {"mod4_8", {100, 0xf7}, 2}, {"mod4_16", {1000, 32}, 1000},
+  {"and8", {12, 10}, 8}, {"or8", {12, 10}, 14}, {"xor16", {0xff00, 0x0ff0}, 0xf0f0},
+  {"min8", {200, 1}, 1}, {"max8", {200, 1}, 200}, {"smin8", {-56, 1}, -56}, {"smax16", {-1, 200}, 200},
+  {"shl8", {0x81, 1}, 2}, {"shl8", {1, 8}, 0}, {"shl8.8.16", {1, 256}, 0}, {"shl16.16.8", {1, 15}, 32768},
+  {"shr8", {0x80, 7}, 1}, {"shr16", {65535, 64}, 0}, {"sar8", {-128, 2}, -32}, {"sar8", {-128, 200}, -1}, {"sar16", {32767, 16}, 0},
+  {"rol8", {0x81, 9}, 3}, {"rol16", {0x1234, 4}, 0x2341}, {"ror8.8.16", {0x81, 65535}, 3}, {"ror16", {0x1234, 16}, 0x1234},
+  {"eq8", {4, 4}, 1}, {"eq8.16.16", {256, 0}, 0}, {"ne16.8.8", {4, 5}, 1},
+  {"lt8", {1, 200}, 1}, {"lt8", {1, 1}, 0}, {"lte8", {1, 1}, 1}, {"lte8", {200, 1}, 0},
+  {"gt8", {200, 1}, 1}, {"gt8", {1, 1}, 0}, {"gte8", {1, 1}, 1}, {"gte8", {1, 200}, 0},
+  {"slt16.8.8", {-1, 1}, 1}, {"slt8.16.16", {255, 1}, 0}, {"slte8", {-1, -1}, 1}, {"slte8", {1, -1}, 0},
+  {"sgt8", {1, -1}, 1}, {"sgt8", {1, 1}, 0}, {"sgte16", {-1, 0}, 0}, {"sgte16", {0, 0}, 1},
+  {"csel8.16.8.8", {256, 1, 2}, 1}, {"csel8", {0, 1, 2}, 2}, {"cdup8", {2, 9}, 9}, {"cdup8", {0, 9}, 0},
+  {"ncdup8", {2, 9}, 0}, {"ncdup16.8.16", {0, 999}, 999},
+  {"zext16.8", {200}, 200}, {"sext16.8", {-56}, -56}, {"lo8.16", {0x1234}, 0x34}, {"hi8.16", {0x1234}, 0x12},
+  {"pack16.8.8", {0x12, 0x34}, 0x1234}, {"mulw16.8.8", {255, 255}, 65025}, {"smulw16.8.8", {-128, 127}, -16256},
+  {"qmul16", {384, -512}, -768}, {"qmul16", {-1, 1}, -1}, {"qmul16", {32767, 32767}, -256},
+  {"sigmoid8", {0}, 128}, {"sigmoid8", {16}, 187}, {"sigmoid8", {127}, 255}, {"sigmoid8", {-128}, 0},
+  {"sigmoid16.8", {127}, 256}, {"sigmoid16", {-256}, 69}, {"sigmoid16", {32767}, 256}, {"sigmoid8.16", {32767}, 255},
+});
+// clang-format on
+
+TEST_CASE("every instruction means what the language says") {
+  std::set<Op> covered;
+  for (const Example& example : kExamples) {
+    INFO(std::string(example.name), " ", example.arguments[0], ", ", example.arguments[1]);
+    const auto signature = std::ranges::find_if(
+        all_signatures(), [&](const Signature& s) { return name_of(s) == example.name; });
+    REQUIRE(signature != all_signatures().end());
+    Arguments arguments{};
+    for (size_t i = 0; i < arguments.size(); ++i)
+      arguments[i] = example.arguments[i] & ((1 << signature->operands[i]) - 1);
+    CHECK(evaluate(*signature, arguments) == (example.result & ((1 << signature->width) - 1)));
+    covered.insert(signature->op);
+  }
+  for (const Definition& row : kInstructions) CHECK(covered.contains(row.op) == has_meaning(row.op));
+}
+
+TEST_CASE("a branch makes the comparison that its name says") {
+  for (const Definition& row : kInstructions) {
+    if (row.form == &forms::kBranch)
+      CHECK(comparison_of(row.op) == find_instruction(row.mnemonic.substr(1))->op);
+  }
+  CHECK(comparison_of(Op::Bz) == Op::Eq);
+  CHECK(comparison_of(Op::Bnz) == Op::Ne);
+}
+
+}  // namespace
+}  // namespace lutra::isa
