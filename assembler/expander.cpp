@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+
 #include "assembler/expression.h"
 #include "assembler/operands.h"
 
@@ -87,7 +89,10 @@ void Expander::spend(size_t bytes, const Place& place) {
 void Expander::charge(const Lexer& lexer) {
   // A file's own lines were counted when it was entered.
   if (current_.expansion == nullptr || current_.expansion->macro == nullptr) return;
-  spend(std::max(lexer.text().size(), current_.line->text().size()) + 1, lexer.place_of(lexer.peek().text));
+  const std::string_view written = current_.line->text();
+  // A `\name` is sought through every scope, so under very many of them it counts as longer than it is.
+  const size_t searching = std::ranges::count(written, '\\') * (current_.expansion->macro->depth / 16);
+  spend(std::max(lexer.text().size(), written.size()) + 1 + searching, lexer.place_of(lexer.peek().text));
 }
 
 Expansion& Expander::add_expansion(Expansion::Kind kind, Place origin, const Macro* macro) {

@@ -1,0 +1,1 @@
+lutra_test(assembler lutra_assembler)
