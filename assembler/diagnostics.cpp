@@ -110,14 +110,12 @@ void Diagnostics::add(size_t order, const SourceError& error) {
     const Place& place = earlier.second.place;
     return place.source == error.place.source && place.offset == error.place.offset;
   });
-  if (error.is_fatal || (!is_repeat && !error.message.empty())) errors_.emplace_back(order, error);
+  if (error.is_fatal || (!is_repeat && !error.message.empty())) errors_.emplace(order, error);
   is_fatal_ = is_fatal_ || error.is_fatal;
   is_full_ = ++failures_ >= kMaxFailures || errors_.size() >= kMaxErrors;
 }
 
-std::string Diagnostics::report(bool colour) {
-  std::stable_sort(errors_.begin(), errors_.end(),
-                   [](const auto& a, const auto& b) { return a.first < b.first; });
+std::string Diagnostics::report(bool colour) const {
   std::string text;
   Printer printer(text, colour);
   for (const auto& [order, error] : errors_) printer.print(error);

@@ -1,10 +1,10 @@
 #pragma once
 
 #include <exception>
+#include <map>
 #include <optional>
 #include <string>
 #include <string_view>
-#include <vector>
 
 #include "assembler/source.h"
 
@@ -41,12 +41,12 @@ class Diagnostics {
   bool should_stop() const { return is_fatal_ || is_full_; }
 
   /// Every error in order, each with its line, a caret and the trail that led to it.
-  std::string report(bool colour);
+  std::string report(bool colour) const;
 
  private:
   void add(size_t order, const SourceError& error);
 
-  std::vector<std::pair<size_t, SourceError>> errors_;
+  std::multimap<size_t, SourceError> errors_;
   size_t failures_ = 0;
   bool is_fatal_ = false;
   bool is_full_ = false;

@@ -86,7 +86,7 @@ Token Lexer::token_at(size_t start) const {
 }
 
 std::string_view Lexer::since(std::string_view first) const {
-  return {first.data(), std::max(first.data(), taken_end_)};
+  return text_.substr(first.data() - text_.data(), std::max<ptrdiff_t>(0, taken_end_ - first.data()));
 }
 
 char Lexer::following() const {
@@ -131,12 +131,12 @@ Number Lexer::take_number() {
   const std::string_view literal = take();
   const int base = base_of(literal);
   const bool is_real = base == 10 && literal.find_first_of(".eE") != literal.npos;
+  const char* digits = literal.data() + (base == 10 ? 0 : 2);
   const char* end = literal.data() + literal.size();
   int64_t integer = 0;
   double real = 0;
-  const auto [stop, error] = is_real
-                                 ? std::from_chars(literal.data(), end, real)
-                                 : std::from_chars(literal.data() + (base == 10 ? 0 : 2), end, integer, base);
+  const auto [stop, error] =
+      is_real ? std::from_chars(digits, end, real) : std::from_chars(digits, end, integer, base);
   if (stop != end || error == std::errc::invalid_argument)
     fail(literal, in_quotes(literal) + " is not a number");
   if (error != std::errc())
