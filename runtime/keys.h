@@ -107,8 +107,8 @@ class ServerKey {
 
   /// The key of a backend that `has` been loaded; `Key::kBackend` says which.
   template <class Key>
-  const Key& get() const {
-    return dynamic_cast<const Key&>(*keys_.at(static_cast<size_t>(Key::kBackend)));
+  const Key& get(Backend backend = Key::kBackend) const {
+    return dynamic_cast<const Key&>(*keys_.at(static_cast<size_t>(backend)));
   }
 
  private:

@@ -11,4 +11,11 @@ std::span<const BackendEntry> registered_backends() {
   return kEntries;
 }
 
+const TableQuotes* quotes_of(Backend backend) {
+  for (const BackendEntry& entry : registered_backends()) {
+    if (entry.backend == backend && entry.quotes) return &entry.quotes();
+  }
+  return nullptr;
+}
+
 }  // namespace lutra::runtime

@@ -3,7 +3,7 @@
 #include <memory>
 #include <span>
 
-#include "runtime/keys.h"
+#include "runtime/table_backend.h"
 
 namespace lutra::runtime {
 
@@ -15,9 +15,15 @@ struct BackendEntry {
 
   /// Reads exactly what `write_key` wrote. `parameters` are those of `lhe`, and have been checked.
   std::shared_ptr<const BackendKey> (*read_key)(files::Reader& reader, const lhe::Parameters& parameters);
+
+  /// Null only for `lhe`. The others' `read_key` returns a TableBackend.
+  const TableQuotes& (*quotes)() = nullptr;
 };
 
 /// `lhe` comes first.
 std::span<const BackendEntry> registered_backends();
+
+/// Null for `lhe`, for Backend::Auto and for a backend that is not registered.
+const TableQuotes* quotes_of(Backend backend);
 
 }  // namespace lutra::runtime
