@@ -1,0 +1,1 @@
+lutra_library(vm lutra_isa lutra_runtime TBB::tbb)

@@ -1,0 +1,31 @@
+#include "vm/report.h"
+
+#include <algorithm>
+#include <cmath>
+
+namespace lutra::vm {
+namespace {
+
+void add_work(Work& sum, const Work& work, uint64_t times) {
+  sum.blind_rotations += times * work.blind_rotations;
+  sum.cmuxes += times * work.cmuxes;
+  sum.seconds += static_cast<double>(times) * work.seconds;
+}
+
+}  // namespace
+
+void Report::add(const Report& other, uint64_t times) {
+  add_work(total, other.total, times);
+  planning_seconds += other.planning_seconds;
+  risk(other.log2_failure + std::log2(times));
+  for (const auto& [backend, count] : other.nodes) nodes[backend] += times * count;
+  for (const auto& [line, work] : other.lines) add_work(lines[line], work, times);
+}
+
+void Report::risk(double log2_probability) {
+  const double low = std::min(log2_failure, log2_probability);
+  const double high = std::max(log2_failure, log2_probability);
+  log2_failure = std::isinf(low) ? high : high + std::log2(1 + std::exp2(low - high));
+}
+
+}  // namespace lutra::vm

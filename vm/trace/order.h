@@ -1,0 +1,25 @@
+#pragma once
+
+#include <cstdint>
+#include <vector>
+
+#include "isa/object.h"
+
+namespace lutra::vm {
+
+constexpr bool is_conditional_branch(isa::Op op) { return op >= isa::Op::Bz && op <= isa::Op::Bsge; }
+
+/// The order in which the paths of one call advance, so that those that can meet do. Instructions keep
+/// their order; a path that branches back waits just after its loop's end, for the rest of that turn.
+class Order {
+ public:
+  explicit Order(const isa::Object& object);
+
+  uint32_t rank(uint32_t instruction) const { return ranks_[instruction]; }
+  uint32_t waiting_rank(uint32_t head) const { return waiting_[head]; }
+
+ private:
+  std::vector<uint32_t> ranks_, waiting_;
+};
+
+}  // namespace lutra::vm
