@@ -1,0 +1,35 @@
+#pragma once
+
+#include <array>
+#include <optional>
+#include <vector>
+
+#include "vm/plan/plan.h"
+
+namespace lutra::vm {
+
+/// What one window's plan leaves for the next. Slots are numbered as the plan exports them.
+struct Carry {
+  struct Leaf {
+    Operand operand;
+    double noise = 0;  ///< In CMuxes.
+  };
+  struct Bit {
+    enum class Kind : uint8_t { Constant, Selector, InLeaf };
+    Kind kind = Kind::Constant;
+    bool inverted = false;  ///< For a constant, its value.
+    uint32_t slot = 0;
+  };
+  /// A word or, if it has `bytes`, a page in its first leaf.
+  struct Value {
+    uint32_t bytes = 0;
+    std::array<Bit, 16> bits;
+    std::array<Leaf, 8> leaves;  ///< For each digit that is not constant.
+  };
+
+  std::vector<Value> values;
+  std::vector<Form> slots;
+  std::vector<Plain> plains;
+};
+
+}  // namespace lutra::vm

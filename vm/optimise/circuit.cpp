@@ -1,0 +1,147 @@
+#include "vm/optimise/circuit.h"
+
+#include <algorithm>
+#include <string_view>
+
+#include "lutra/error.h"
+#include "vm/hash.h"
+
+namespace lutra::vm {
+
+Circuit::Circuit(const runtime::lhe::NoiseModel& model)
+    : unit_(model.cmux),
+      trace_noise_(model.trace / unit_),
+      budget_((model.limit - 2 * model.rounding) / unit_ - 1) {
+  constexpr double kLeastBudget = 128;  // For the widest column of a product of words, and its carries.
+  if (budget_ < kLeastBudget) throw Error("these parameters allow fewer than 128 CMuxes between refreshes");
+  for (unsigned low = 0; low < 2; ++low) constants_[low] = plain({runtime::lhe::digit_eighths(0, low)});
+}
+
+Operand Circuit::plain(const Plain& polynomial) {
+  const uint64_t hash =
+      std::hash<std::string_view>()({reinterpret_cast<const char*>(polynomial.data()), polynomial.size()});
+  for (auto [at, end] = plains_by_hash_.equal_range(hash); at != end; ++at) {
+    if (plains[at->second] == polynomial) return {at->second, 0, true};
+  }
+  plains.push_back(polynomial);
+  return {plains_by_hash_.emplace(hash, plains.size() - 1)->second, 0, true};
+}
+
+Operand Circuit::intern(Leaf leaf) {
+  uint64_t hash = hash_of(leaf.kind, leaf.a, leaf.b);
+  for (const Operand operand : leaf.operands) hash = mix(hash, key_of(operand));
+  for (auto [at, end] = leaves_by_hash_.equal_range(hash); at != end; ++at) {
+    Leaf& known = leaves[at->second];
+    if (known.kind == leaf.kind && known.a == leaf.a && known.b == leaf.b &&
+        known.operands == leaf.operands) {
+      known.noise = std::min(known.noise, leaf.noise);  // Its selectors may have become real since.
+      known.floor = std::min(known.floor, leaf.floor);
+      return {at->second};
+    }
+  }
+  leaf.line = line_;
+  leaves.push_back(std::move(leaf));
+  return {leaves_by_hash_.emplace(hash, leaves.size() - 1)->second};
+}
+
+Operand Circuit::input(uint32_t source, uint32_t byte, double noise) {
+  return intern({Leaf::Kind::Input, source, byte, {}, noise, noise});
+}
+
+Operand Circuit::carried(uint32_t slot, double noise) {
+  return intern({Leaf::Kind::Carried, slot, 0, {}, noise, noise});
+}
+
+bool Circuit::is_lone(Operand operand) const {
+  if (operand.turn % kDegree != 0) return false;
+  return operand.is_plain ? operand.index <= constants_[1].index : leaves[operand.index].lone;
+}
+
+Operand Circuit::branch(Edge condition, Operand one, Operand zero) {
+  if (condition & 1) condition ^= 1, std::swap(one, zero);
+  if (condition == kFalse || one == zero) return zero;
+  // Digits that lie equally far apart in the same two leaves share a branch.
+  const int turn = zero.turn;
+  const double added = diagrams.depth(condition);
+  return turned(intern({Leaf::Kind::Branch,
+                        condition,
+                        0,
+                        {turned(zero, -turn), turned(one, -turn)},
+                        std::max(noise(one), noise(zero)) + added,
+                        std::max(floor(one), floor(zero)) + added,
+                        is_lone(one) && is_lone(zero)}),
+                turn);
+}
+
+Operand Circuit::trace(Operand operand, unsigned keep) {
+  return intern(
+      {Leaf::Kind::Trace, keep, 0, {operand}, noise(operand) + trace_noise_, trace_noise_, keep == 1});
+}
+
+Operand Circuit::add_disjoint(std::vector<Operand> terms) {
+  double floors = 0;
+  double peak = 0;
+  for (const Operand term : terms) {
+    floors += floor(term);
+    peak = std::max(peak, noise(term) - floor(term));
+  }
+  return add(std::move(terms), floors + peak, floors);
+}
+
+Operand Circuit::add(std::vector<Operand> terms, double noise, double floor) {
+  Plain sum = {};
+  const size_t plain_terms = std::erase_if(terms, [&](Operand term) {
+    if (!term.is_plain) return false;
+    const unsigned count = term.index <= constants_[1].index ? 1 : kDegree;
+    for (unsigned from = 0; from < count; ++from) {
+      const unsigned to = from + term.turn;
+      const uint8_t eighths = plains[term.index][from];
+      sum[to % kDegree] = (sum[to % kDegree] + (to & kDegree ? 8 - eighths : eighths)) % 8;
+    }
+    return true;
+  });
+  if (plain_terms > 0 || terms.empty()) terms.push_back(plain(sum));
+  return terms.size() == 1 ? terms[0] : intern({Leaf::Kind::Add, 0, 0, std::move(terms), noise, floor});
+}
+
+uint32_t Circuit::add_cut(Cut cut) {
+  std::array<unsigned, 2> depths = {1, 1};
+  if (cut.definitions[0] != kUndefined) {
+    const std::array<unsigned, 2> defined = {diagrams.depth(cut.definitions[0]),
+                                             diagrams.depth(cut.definitions[1])};
+    cut.real = std::max(defined[0], defined[1]) > budget_ / 5;
+    if (!cut.real) depths = defined;
+  }
+  cut.leaves_before = leaves.size();
+  cut.line = line_;
+  cuts.push_back(cut);
+  const uint32_t low = diagrams.add_selector(depths[0]);
+  diagrams.add_selector(depths[1]);
+  return low;
+}
+
+void Circuit::make_real(uint32_t selector) {
+  cuts[selector / 2].real = true;
+  diagrams.lower_selector_depth(selector);
+  diagrams.lower_selector_depth(selector ^ 1);
+}
+
+void Circuit::flatten(std::span<const Edge> edges, double most) {
+  const auto fits = [&] {
+    double total = 0;
+    for (const Edge edge : edges) total += diagrams.depth(edge);
+    return total <= most;
+  };
+  // The first round only takes note of what has become real since the depths were measured.
+  for (unsigned deepest = 256; deepest > 0 && !fits(); deepest /= 2) {
+    for (const Edge edge : edges) {
+      const std::vector<Edge> nodes = diagrams.nodes_of(edge);
+      for (const Edge node : nodes) {
+        if (diagrams.selector_depth(diagrams.selector(node)) > deepest) make_real(diagrams.selector(node));
+      }
+      diagrams.remeasure(nodes);
+    }
+  }
+}
+
+}  // namespace lutra::vm

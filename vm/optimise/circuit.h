@@ -1,0 +1,114 @@
+#pragma once
+
+#include <array>
+#include <span>
+#include <unordered_map>
+#include <vector>
+
+#include "runtime/lhe/noise.h"
+#include "vm/optimise/diagrams.h"
+#include "vm/plan/plan.h"
+
+namespace lutra::vm {
+
+/// What a refresh costs, in CMuxes.
+inline constexpr unsigned kRefreshCost = 500;
+
+/// The coefficient of a leaf that holds digit `digit` of a word that starts it, as in a page.
+constexpr int place_of_digit(unsigned digit) { return kDegree / 4 * (digit % 4) + digit / 4; }
+
+/// Everything that a window might compute, as expressions for leaves and the selectors that steer them.
+/// Only what the outputs reach becomes a plan. Here an `Operand` names an expression, not a slot, and noise
+/// is counted in CMuxes.
+class Circuit {
+ public:
+  struct Leaf {
+    enum class Kind : uint8_t {
+      Input,    ///< Input file `a`, from byte `b`.
+      Carried,  ///< Slot `a`.
+      Branch,   ///< (zero, one), chosen by the function `a`.
+      Add,
+      Trace,  ///< Keeps `a` coefficients.
+    };
+    Kind kind = Kind::Add;
+    uint32_t a = 0, b = 0;
+    std::vector<Operand> operands;
+    double noise = 0;   ///< Of the coefficients that hold digits.
+    double floor = 0;   ///< Of those that are known to be zero.
+    bool lone = false;  ///< All but the first are zero.
+    uint32_t line = 0;
+  };
+
+  static constexpr Edge kUndefined = UINT32_MAX;
+
+  /// The two bits of a digit, as the selectors 2i and 2i + 1 of cut i.
+  ///
+  /// A cut of a digit is not yet a refresh. If its bits have definitions, each CMux that one of them steers
+  /// can be replaced by that whole diagram; which is cheaper is settled once all the uses are known.
+  struct Cut {
+    enum class Kind : uint8_t {
+      Fresh,    ///< Digit `c` of byte `b` of input file `a`.
+      Carried,  ///< Slots `a` and `b`.
+      Digit,
+    };
+    Kind kind = Kind::Digit;
+    Operand digit;
+    std::array<Edge, 2> definitions = {kUndefined, kUndefined};
+    uint32_t a = 0, b = 0, c = 0;
+    bool real = true;     ///< Its selectors are ciphertexts; otherwise it is open, or settled as diagrams.
+    bool single = false;  ///< The digit's high bit is 0.
+    uint32_t leaves_before = 0;
+    uint32_t line = 0;
+  };
+
+  explicit Circuit(const runtime::lhe::NoiseModel& model);
+
+  /// The most noise that a digit may have here. What is left of the model's limit is for packing.
+  double budget() const { return budget_; }
+  /// The variance of one CMux.
+  double unit() const { return unit_; }
+  void set_line(uint32_t line) { line_ = line; }
+
+  Operand plain(const Plain& polynomial);
+  Operand zero() { return plain({}); }
+  /// A digit in the first coefficient alone.
+  Operand constant_digit(bool high, bool low) const { return turned(constants_[low], high ? kDegree : 0); }
+  Operand input(uint32_t source, uint32_t byte, double noise);
+  Operand carried(uint32_t slot, double noise);
+  Operand branch(Edge condition, Operand one, Operand zero);
+  Operand trace(Operand operand, unsigned keep);
+  /// For terms whose digits lie where the others are zero.
+  Operand add_disjoint(std::vector<Operand> terms);
+  /// For sums whose noise only the caller can bound.
+  Operand add(std::vector<Operand> terms, double noise, double floor);
+
+  double noise(Operand operand) const { return operand.is_plain ? 0 : leaves[operand.index].noise; }
+  double floor(Operand operand) const { return operand.is_plain ? 0 : leaves[operand.index].floor; }
+  bool is_lone(Operand operand) const;
+
+  /// Returns the number of its low selector.
+  uint32_t add_cut(Cut cut);
+  /// Commits to a refresh of the selector's digit.
+  void make_real(uint32_t selector);
+  /// Commits to as many refreshes as bring the depths of `edges` to `most` in all, the deepest first.
+  void flatten(std::span<const Edge> edges, double most);
+
+  Diagrams diagrams;
+  std::vector<Leaf> leaves;
+  std::vector<Cut> cuts;
+  std::vector<Plain> plains;
+
+ private:
+  Operand intern(Leaf leaf);
+
+  double unit_, trace_noise_, budget_;
+  std::unordered_multimap<uint64_t, uint32_t> leaves_by_hash_, plains_by_hash_;
+  std::array<Operand, 2> constants_;
+  uint32_t line_ = 0;
+};
+
+constexpr uint64_t key_of(Operand operand) {
+  return uint64_t{operand.index} << 32 | operand.turn << 1 | static_cast<unsigned>(operand.is_plain);
+}
+
+}  // namespace lutra::vm

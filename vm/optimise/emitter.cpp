@@ -1,0 +1,225 @@
+#include "vm/optimise/emitter.h"
+
+#include <algorithm>
+#include <utility>
+
+namespace lutra::vm {
+namespace {
+
+/// A selector takes 300 kB. One that has lain unused while this many others were made is made again.
+constexpr uint64_t kFreshLifetime = 1024, kRefreshedLifetime = 2048;
+
+}  // namespace
+
+Emitter::Emitter(Circuit& circuit, const Demand& demand, Plan& plan, std::span<const Operand> roots,
+                 std::span<const uint32_t> selectors)
+    : circuit_(circuit),
+      diagrams_(circuit.diagrams),
+      demand_(demand),
+      plan_(plan),
+      leaves_(circuit.leaves.size()),
+      inputs_(circuit.leaves.size()),
+      seen_by_(demand.uses.size(), kNoSlot),
+      plains_(circuit.plains.size(), kNoSlot),
+      selectors_(demand.uses.size(), kNoSlot),
+      last_uses_(demand.uses.size()) {
+  for (uint32_t index = 0; index < circuit.cuts.size(); ++index) {
+    const Circuit::Cut& cut = circuit.cuts[index];
+    if (cut.kind == Circuit::Cut::Kind::Fresh) fresh_bytes_[{cut.a, cut.b}].push_back(index);
+    if (cut.kind == Circuit::Cut::Kind::Carried) selectors_[2 * index] = cut.a;
+  }
+  std::vector<bool> reached(circuit.leaves.size());
+  std::vector<uint32_t> todo;
+  for (const Operand root : roots) {
+    if (!root.is_plain) todo.push_back(root.index);
+  }
+  for (const uint32_t selector : selectors) find_digits(diagrams_.literal(selector, 0), kNoSlot - 1, todo);
+  while (!todo.empty()) {
+    const uint32_t leaf = todo.back();
+    todo.pop_back();
+    if (reached[leaf]) continue;
+    reached[leaf] = true;
+    find_inputs(leaf);
+    todo.insert(todo.end(), inputs_[leaf].begin(), inputs_[leaf].end());
+  }
+  for (uint32_t leaf = 0; leaf < reached.size(); ++leaf) {
+    // A page of an input is as good in the file until something reads it.
+    if (reached[leaf] && circuit.leaves[leaf].kind != Circuit::Leaf::Kind::Input) emit_with_inputs(leaf);
+  }
+  for (const uint32_t selector : selectors) {
+    const Circuit::Cut& cut = circuit.cuts[demand.homes[selector] / 2];
+    line_ = cut.line;
+    emit_selector(selector);
+  }
+}
+
+void Emitter::find_inputs(uint32_t leaf) {
+  const Circuit::Leaf& made = circuit_.leaves[leaf];
+  for (const Operand operand : made.operands) {
+    if (!operand.is_plain) inputs_[leaf].push_back(operand.index);
+  }
+  if (made.kind == Circuit::Leaf::Kind::Branch) find_digits(made.a, leaf, inputs_[leaf]);
+}
+
+void Emitter::find_digits(Edge edge, uint32_t leaf, std::vector<uint32_t>& inputs) {
+  for (const Edge node : diagrams_.nodes_of(edge)) {
+    const uint32_t selector = demand_.homes[diagrams_.selector(node)];
+    if (std::exchange(seen_by_[selector], leaf) == leaf) continue;
+    const Circuit::Cut& cut = circuit_.cuts[selector / 2];
+    if (!cut.real) {
+      find_digits(cut.definitions[selector % 2], leaf, inputs);
+    } else if (cut.kind == Circuit::Cut::Kind::Digit && !cut.digit.is_plain) {
+      inputs.push_back(cut.digit.index);
+    }
+  }
+}
+
+void Emitter::emit_with_inputs(uint32_t leaf) {
+  for (std::vector<uint32_t> stack = {leaf}; !stack.empty();) {
+    const uint32_t top = stack.back();
+    if (!inputs_[top].empty()) {
+      const std::vector<uint32_t> inputs = std::exchange(inputs_[top], {});
+      stack.insert(stack.end(), inputs.rbegin(), inputs.rend());
+      continue;
+    }
+    if (!leaves_[top]) leaves_[top] = emit_leaf(circuit_.leaves[top]);
+    stack.pop_back();
+  }
+}
+
+Operand Emitter::operand(Operand leaf) {
+  if (!leaf.is_plain) {
+    if (!leaves_[leaf.index]) emit_with_inputs(leaf.index);
+    return turned(*leaves_[leaf.index], leaf.turn);
+  }
+  if (plains_[leaf.index] == kNoSlot) {
+    plains_[leaf.index] = plan_.plains.size();
+    plan_.plains.push_back(circuit_.plains[leaf.index]);
+  }
+  return {plains_[leaf.index], leaf.turn, true};
+}
+
+std::optional<uint32_t> Emitter::slot_of(uint32_t selector) const {
+  const uint32_t slot = selectors_[demand_.homes[selector]];
+  return slot == kNoSlot ? std::nullopt : std::optional(slot);
+}
+
+Operand Emitter::emit_leaf(const Circuit::Leaf& leaf) {
+  using Kind = Circuit::Leaf::Kind;
+  std::vector<Operand> operands;
+  operands.reserve(leaf.operands.size());
+  for (const Operand given : leaf.operands) operands.push_back(operand(given));
+  line_ = leaf.line;
+  switch (leaf.kind) {
+    case Kind::Input:
+      return emit_step({.kind = Step::Kind::Input, .source = leaf.a, .byte = leaf.b}, {});
+    case Kind::Carried:
+      return {leaf.a};
+    case Kind::Branch:
+      return emit_branch(leaf.a, operands[1], operands[0]);
+    case Kind::Trace:
+      return emit_step({Step::Kind::Trace, static_cast<uint8_t>(leaf.a)}, operands);
+    default:
+      return emit_step({Step::Kind::Add}, operands);
+  }
+}
+
+Operand Emitter::emit_branch(Edge edge, Operand one, Operand zero) {
+  if (edge & 1) edge ^= 1, std::swap(one, zero);
+  if (edge == kFalse) return zero;
+  if (!diagrams_.is_composite(edge)) return emit_choice(diagrams_.selector(edge), one, zero);
+
+  Values own;
+  const bool shared = one.is_plain && zero.is_plain;
+  const bool flip = shared && key_of(one) < key_of(zero);
+  if (flip) edge ^= 1, std::swap(one, zero);
+  Values& values = shared ? between_plains_[{key_of(one), key_of(zero)}] : own;
+  values.insert({{kFalse, zero}, {kTrue, one}});
+
+  // A node whose inverse is evaluated too follows from it by an addition: the two sum to one + zero.
+  std::vector<Edge> missing;
+  Values wanted;
+  for (std::vector<Edge> todo = {edge}; !todo.empty();) {
+    const Edge next = todo.back();
+    todo.pop_back();
+    if (values.contains(next) || !wanted.try_emplace(next).second) continue;
+    missing.push_back(next);
+    if (values.contains(inverse(next)) || wanted.contains(inverse(next))) continue;
+    todo.insert(todo.end(), {diagrams_.low(next), diagrams_.high(next)});
+  }
+  // Level by level, so that a selector is used while it is in the cache.
+  std::ranges::stable_sort(missing, {}, [&](Edge node) { return diagrams_.level(node); });
+  for (const Edge node : missing) {
+    Operand value;
+    if (const auto other = values.find(inverse(node)); other == values.end()) {
+      value = emit_choice(diagrams_.selector(node), values.at(diagrams_.high(node)),
+                          values.at(diagrams_.low(node)));
+    } else if (one == negated(zero)) {
+      value = negated(other->second);
+    } else {
+      value = emit_step({Step::Kind::Add}, std::array{one, zero, negated(other->second)});
+    }
+    values[node] = value;
+  }
+  return values.at(edge);
+}
+
+Operand Emitter::emit_choice(uint32_t selector, Operand one, Operand zero) {
+  const Circuit::Cut& cut = circuit_.cuts[selector / 2];
+  if (one == zero) return zero;
+  if (!cut.real) return emit_branch(cut.definitions[selector % 2], one, zero);
+  return emit_step({Step::Kind::Cmux}, std::array{Operand{emit_selector(selector)}, zero, one});
+}
+
+uint32_t Emitter::emit_selector(uint32_t selector) {
+  using Kind = Circuit::Cut::Kind;
+  selector = demand_.homes[selector];
+  const Circuit::Cut& cut = circuit_.cuts[selector / 2];
+  const uint64_t idle = selectors_made_ - std::exchange(last_uses_[selector], selectors_made_);
+  if (cut.kind == Kind::Carried) return selectors_[selector];
+  if (selectors_[selector] != kNoSlot &&
+      idle <= (cut.kind == Kind::Fresh ? kFreshLifetime : kRefreshedLifetime)) {
+    return selectors_[selector];
+  }
+
+  std::array<uint32_t, 8> made = {selector & ~1U, selector | 1};  // By their bit of the step's `detail`.
+  Step step{.kind = Step::Kind::Refresh};
+  std::vector<Operand> operands;
+  if (cut.kind == Kind::Fresh) {
+    step = {.kind = Step::Kind::Expand, .source = cut.a, .byte = cut.b};
+    for (const uint32_t index : fresh_bytes_.at({cut.a, cut.b})) {
+      for (const unsigned half : {0, 1}) {
+        const unsigned bit = 2 * circuit_.cuts[index].c + half;
+        made[bit] = 2 * index + half;
+        step.detail |= (demand_.uses[made[bit]] > 0) << bit;
+      }
+    }
+  } else {
+    step.detail = (demand_.uses[made[0]] > 0) | (demand_.uses[made[1]] > 0) << 1;
+    step.noise = circuit_.noise(cut.digit) * circuit_.unit();
+  }
+  const uint32_t user = line_;
+  if (cut.kind == Kind::Digit) operands = {operand(cut.digit)};
+  line_ = cut.kind == Kind::Digit ? cut.line : user;
+  uint32_t slot = emit_step(step, operands).index;
+  line_ = user;
+  selectors_made_ += step.result_count();
+  for (unsigned bit = 0; bit < made.size(); ++bit) {
+    if (step.detail >> bit & 1) selectors_[made[bit]] = slot++, last_uses_[made[bit]] = selectors_made_;
+  }
+  return selectors_[selector];
+}
+
+Operand Emitter::emit_step(Step step, std::span<const Operand> operands) {
+  step.first_operand = plan_.operands.size();
+  step.operand_count = operands.size();
+  step.result = plan_.slots.size();
+  step.line = line_;
+  plan_.operands.insert(plan_.operands.end(), operands.begin(), operands.end());
+  plan_.slots.insert(plan_.slots.end(), step.result_count(),
+                     step.makes_selectors() ? Form::Selector : Form::Leaf);
+  plan_.steps.push_back(step);
+  return {step.result};
+}
+
+}  // namespace lutra::vm

@@ -1,0 +1,53 @@
+#pragma once
+
+#include <map>
+#include <optional>
+#include <unordered_map>
+#include <vector>
+
+#include "vm/optimise/settle.h"
+
+namespace lutra::vm {
+
+/// Writes a settled circuit out as the steps of a plan. Leaves come in program order, and a selector just
+/// before its first use, so that running the steps in order keeps little alive.
+class Emitter {
+ public:
+  /// `plan` has its imported slots already. `roots` are all the leaves that will be asked for.
+  Emitter(Circuit& circuit, const Demand& demand, Plan& plan, std::span<const Operand> roots,
+          std::span<const uint32_t> selectors);
+
+  /// Where the plan has a leaf of the circuit.
+  Operand operand(Operand leaf);
+  /// The slot of a selector, if the plan makes it.
+  std::optional<uint32_t> slot_of(uint32_t selector) const;
+
+ private:
+  static constexpr uint32_t kNoSlot = UINT32_MAX;
+  using Values = std::unordered_map<Edge, Operand>;
+
+  void find_inputs(uint32_t leaf);
+  void find_digits(Edge edge, uint32_t leaf, std::vector<uint32_t>& inputs);
+  void emit_with_inputs(uint32_t leaf);
+  Operand emit_leaf(const Circuit::Leaf& leaf);
+  Operand emit_branch(Edge edge, Operand one, Operand zero);
+  Operand emit_choice(uint32_t selector, Operand one, Operand zero);
+  uint32_t emit_selector(uint32_t selector);
+  Operand emit_step(Step step, std::span<const Operand> operands);
+
+  Circuit& circuit_;
+  Diagrams& diagrams_;
+  const Demand& demand_;
+  Plan& plan_;
+  std::vector<std::optional<Operand>> leaves_;
+  std::vector<std::vector<uint32_t>> inputs_;  ///< The leaves that each needs, through its selectors too.
+  std::vector<uint32_t> seen_by_;  ///< For each selector, the last leaf whose inputs it was among.
+  std::vector<uint32_t> plains_, selectors_;
+  std::vector<uint64_t> last_uses_;  ///< In selectors made so far.
+  uint64_t selectors_made_ = 0;
+  std::map<std::pair<uint32_t, uint32_t>, std::vector<uint32_t>> fresh_bytes_;  ///< Their cuts.
+  std::map<std::pair<uint64_t, uint64_t>, Values> between_plains_;
+  uint32_t line_ = 0;
+};
+
+}  // namespace lutra::vm

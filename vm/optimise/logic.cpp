@@ -1,0 +1,176 @@
+// The operations that compose diagrams, and the choice of when to stop composing and cut.
+#include <algorithm>
+
+#include "vm/optimise/words.h"
+
+namespace lutra::vm {
+namespace {
+
+/// What it costs, in CMuxes, to refresh one bit of a word.
+constexpr size_t kBitCost = kRefreshCost / 2;
+/// A diagram over selectors alone may have this many nodes for each bit of its operands.
+constexpr size_t kFreeNodes = 12;
+/// Partial results that a trial may make for each node that it may keep.
+constexpr size_t kScraps = 4;
+
+}  // namespace
+
+bool Words::trial(size_t most_nodes, const Build& build, std::vector<Edge>& result) {
+  diagrams_.begin_trial(kScraps * most_nodes);
+  result = build();
+  const bool failed = diagrams_.failed();
+  diagrams_.end_trial();
+  const auto is_low = [&](Edge edge) { return diagrams_.height(edge) <= circuit_.budget() / 3; };
+  return !failed && std::ranges::all_of(result, is_low) && diagrams_.count_unclaimed(result) <= most_nodes;
+}
+
+bool Words::attempt(std::span<Word* const> operands, size_t nodes_a_bit, bool certain, const Build& build,
+                    std::vector<Edge>& result) {
+  size_t bits = 0;
+  for (Word* word : operands) {
+    bits += word->width;
+    // Once composing has cost as much as a cut would have, the cut is due.
+    if (word->rent > kBitCost * composite_bits(*word)) cut(*word);
+  }
+  for (;;) {
+    Word* largest = nullptr;
+    size_t largest_size = 0;
+    size_t open_bits = 0;
+    for (Word* word : operands) open_bits += composite_bits(*word);
+    if (open_bits == 0 && certain) return result = build(), true;
+    if (trial(kFreeNodes * bits + nodes_a_bit * std::min<size_t>(open_bits, 32), build, result)) return true;
+    for (Word* word : operands) {
+      if (composite_bits(*word) == 0) continue;
+      std::vector<Edge> edges;
+      for (const Bit bit : word->used()) edges.push_back(resolve(bit).edge);
+      const size_t size = 1 + diagrams_.count_unclaimed(edges);
+      if (size > largest_size) largest = word, largest_size = size;
+    }
+    if (!largest) return false;
+    cut(*largest);
+  }
+}
+
+Word Words::bitwise(Word& x, Word& y, Edge (Diagrams::*operation)(Edge, Edge)) {
+  Word word{x.width};
+  const auto build = [&] {
+    std::vector<Edge> edges;
+    for (unsigned i = 0; i < x.width; ++i) {
+      // Nothing ripples here, so the bits keep their positions, and equal ones still cancel.
+      const Bit a = resolve(x.bits[i]);
+      const Bit b = resolve(y.bits[i]);
+      edges.push_back((diagrams_.*operation)(a.edge, b.edge));
+      const bool second = is_constant(a.edge) || (!is_constant(b.edge) && b.position == static_cast<int>(i));
+      word.bits[i] = {edges.back(), second ? b.position : a.position};
+    }
+    return edges;
+  };
+  std::vector<Edge> edges;
+  attempt(std::array{&x, &y}, kBitCost / 4, true, build, edges);
+  word.rent = std::max(x.rent, y.rent);
+  word.dormant = (x.dormant || y.dormant) && composite_bits(word) == 0;
+  return word;
+}
+
+Bit Words::compare(Word& x, Word& y, const std::function<Edge(unsigned, Edge, Edge, Edge)>& stage,
+                   Edge start) {
+  const auto build = [&] {
+    Edge below = start;
+    for (unsigned i = 0; i < x.width; ++i) {
+      const Edge a = at(x.bits[i], i);
+      below = stage(i, a, at(y.bits[i], i), below);
+    }
+    return std::vector{below};
+  };
+  std::vector<Edge> result;
+  attempt(std::array{&x, &y}, kBitCost / 2, true, build, result);
+  const size_t paid = diagrams_.claim(result[0]);
+  const size_t open_x = composite_bits(x);
+  const size_t open_y = composite_bits(y);
+  if (open_x + open_y > 0 && paid > 3 * x.width) {
+    x.rent += (paid - 3 * x.width) * open_x / (open_x + open_y);
+    y.rent += (paid - 3 * x.width) * open_y / (open_x + open_y);
+  }
+  return {condition({result[0]}), 0};
+}
+
+Bit Words::less(Word& x, Word& y, bool is_signed) {
+  return compare(
+      x, y,
+      [&](unsigned bit, Edge a, Edge b, Edge below) {
+        if (is_signed && bit + 1 == x.width) std::swap(a, b);
+        return diagrams_.choose(diagrams_.differ(a, b), b, below);
+      },
+      kFalse);
+}
+
+Bit Words::equal(Word& x, Word& y) {
+  return compare(
+      x, y,
+      [&](unsigned, Edge a, Edge b, Edge below) {
+        return diagrams_.choose(diagrams_.differ(a, b), kFalse, below);
+      },
+      kTrue);
+}
+
+Bit Words::any(Word& x) {
+  const auto is_set = [](Bit bit) { return bit.edge != kFalse; };
+  if (std::ranges::count_if(x.used(), is_set) == 1) return *std::ranges::find_if(x.used(), is_set);
+  Word zero = Word::constant(x.width, 0);
+  return inverse(equal(x, zero));
+}
+
+Word Words::select(Bit condition_bit, const Word& yes, const Word& no, bool bits_wanted) {
+  const Edge chooser = condition(condition_bit);
+  if (is_constant(chooser)) return chooser == kTrue ? yes : no;
+
+  Word word = unknown(yes.width);
+  unsigned open_digits = 0;
+  for (unsigned i = 0; i < word.width; ++i) {
+    const Bit a = resolve(yes.bits[i]);
+    const Bit b = resolve(no.bits[i]);
+    if (a.edge == b.edge) word.bits[i] = a;
+    if (is_constant(a.edge) && b.edge == inverse(a.edge)) word.bits[i] = {chooser ^ b.edge};
+    if (i % 2 == 1 && std::max(word.bits[i].edge, word.bits[i - 1].edge) == Circuit::kUndefined)
+      ++open_digits;
+  }
+  if (std::ranges::none_of(word.used(), [](Bit bit) { return bit.edge == Circuit::kUndefined; }) &&
+      bits_wanted) {
+    word.dormant = yes.dormant || no.dormant;
+    return word;
+  }
+
+  // Noise spent on a deep condition brings the refresh of every digit nearer.
+  circuit_.flatten(std::array{chooser}, circuit_.budget() / std::max(open_digits, 5U));
+  const double room = circuit_.budget() - diagrams_.depth(chooser);
+  const Digits ones = digits(yes, room);
+  const Digits zeros = digits(no, room);
+  Digits chosen;
+  for (unsigned index = 0; index < word.digits(); ++index)
+    chosen[index] = circuit_.branch(chooser, ones[index], zeros[index]);
+
+  const auto build = [&] {
+    std::vector<Edge> edges;
+    for (unsigned i = 0; i < word.width; ++i) {
+      const Edge a = at(yes.bits[i], i);
+      edges.push_back(diagrams_.choose(chooser, a, at(no.bits[i], i)));
+    }
+    return edges;
+  };
+  std::vector<Edge> edges;
+  if (compose_ && bits_wanted && !yes.dormant && !no.dormant &&
+      trial(kBitCost / 2 * word.width, build, edges)) {
+    for (unsigned i = 0; i < word.width; ++i) {
+      if (word.bits[i].edge == Circuit::kUndefined) word.bits[i] = {edges[i], static_cast<int>(i)};
+    }
+    word.rent = std::max(yes.rent, no.rent);
+  } else {
+    word = of_digits(word, chosen);
+  }
+  for (unsigned index = 0; index < word.digits(); ++index) {
+    remember(word.bits[2 * index].edge, word.bits[2 * index + 1].edge, chosen[index]);
+  }
+  return word;
+}
+
+}  // namespace lutra::vm

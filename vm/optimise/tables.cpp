@@ -1,0 +1,103 @@
+#include "vm/optimise/tables.h"
+
+#include <algorithm>
+
+namespace lutra::vm {
+namespace {
+
+constexpr size_t kMostDefinedBits = 8;
+
+/// How the digits of each entry are spread over a polynomial.
+struct Packing {
+  explicit Packing(unsigned width) : digits(std::bit_ceil((width + 1) / 2)), entries(kDegree / digits) {}
+  unsigned digits, entries;
+
+  int stride() const { return digits == 8 ? 2 : 1; }
+  int place(unsigned digit) const { return digits == 8 ? place_of_digit(digit) : digit * entries; }
+};
+
+Plain pack_entries(std::span<const uint16_t> values, const Packing& packing) {
+  Plain polynomial = {};
+  for (unsigned digit = 0; digit < packing.digits; ++digit) {
+    uint8_t* out = &polynomial[packing.place(digit)];
+    const int stride = packing.stride();
+    for (const uint16_t value : values) {
+      const unsigned bits = value >> 2 * digit;
+      *out = runtime::lhe::digit_eighths(0, bits & 1) ^ (bits & 2) * 3;  // 1, 3, 7, 5
+      out += stride;
+    }
+  }
+  return polynomial;
+}
+
+Edge define_bit(Diagrams& diagrams, std::span<const uint16_t> values, std::span<const Edge> index,
+                unsigned bit) {
+  if (values.size() == 1) return values[0] >> bit & 1;
+  const size_t half = values.size() / 2;
+  const Edge low = define_bit(diagrams, values.first(half), index, bit);
+  return diagrams.choose(index[std::countr_zero(half)], define_bit(diagrams, values.last(half), index, bit),
+                         low);
+}
+
+Operand pick_polynomial(Circuit& circuit, std::span<const uint16_t> values, std::span<const Edge> index,
+                        const Packing& packing) {
+  if (values.size() <= packing.entries) return circuit.plain(pack_entries(values, packing));
+  const size_t half = values.size() / 2;
+  const Operand low = pick_polynomial(circuit, values.first(half), index, packing);
+  if (std::ranges::equal(values.first(half), values.last(half))) return low;
+  return circuit.branch(index[std::countr_zero(half)],
+                        pick_polynomial(circuit, values.last(half), index, packing), low);
+}
+
+}  // namespace
+
+Index::Index(const Words& words, std::span<const Bit> all) {
+  for (size_t i = 0; i < all.size(); ++i) {
+    const Bit bit = words.resolve(all[i]);
+    base |= uint64_t{bit.edge & 1} << i;
+    if (is_constant(bit.edge)) continue;
+    const size_t known = std::ranges::find(bits, bit.edge & ~1U, &Bit::edge) - bits.begin();
+    if (known == bits.size()) bits.push_back({bit.edge & ~1U, bit.position}), flips.push_back(0);
+    flips[known] |= uint64_t{1} << i;
+  }
+}
+
+size_t table_cost(size_t index_bits, unsigned width) {
+  return index_bits + (size_t{1} << index_bits) / Packing(width).entries;
+}
+
+Word look_up(Words& words, std::span<const uint16_t> values, std::span<const Bit> index, unsigned width,
+             bool define) {
+  Circuit& circuit = words.circuit();
+  uint16_t varying = 0;
+  for (const uint16_t value : values) varying |= value ^ values[0];
+  Word word = Word::constant(width, values[0]);
+  if (varying == 0) return word;
+  for (unsigned i = 0; i < width; ++i) {
+    if (varying >> i & 1) word.bits[i].edge = Circuit::kUndefined;
+  }
+
+  std::vector<Edge> selectors;
+  for (const Bit bit : index) selectors.push_back(words.at({words.condition(bit)}, selectors.size()));
+  circuit.flatten(selectors, circuit.budget() * 0.9);
+  // Bytes keep the layout of a page, which lets one CMux or trace serve all their digits.
+  const unsigned top = std::bit_width(varying);
+  const Packing packing(values.size() <= kDegree / 4 ? std::max(top, 8U) : top);
+  Operand leaf = pick_polynomial(circuit, values, selectors, packing);
+  for (size_t bit = 0; bit < selectors.size() && 1U << bit < packing.entries; ++bit) {
+    leaf = circuit.branch(selectors[bit], turned(leaf, -(packing.stride() << bit)), leaf);
+  }
+
+  define = define && index.size() <= kMostDefinedBits;
+  for (unsigned digit = 0; 2 * digit < top; ++digit) {
+    Circuit::Cut cut{.digit = turned(leaf, -packing.place(digit))};
+    for (unsigned half = 0; define && half < 2; ++half) {
+      cut.definitions[half] = define_bit(circuit.diagrams, values, selectors, 2 * digit + half);
+    }
+    words.bind(word, digit, cut);
+  }
+  word.dormant = true;
+  return word;
+}
+
+}  // namespace lutra::vm

@@ -1,0 +1,102 @@
+#pragma once
+
+#include <array>
+#include <functional>
+#include <span>
+#include <unordered_map>
+
+#include "vm/optimise/circuit.h"
+
+namespace lutra::vm {
+
+/// A secret or constant bit, and the significance for which its diagram was built.
+struct Bit {
+  Edge edge = kFalse;
+  int position = 0;
+};
+constexpr Bit inverse(Bit bit) { return {inverse(bit.edge), bit.position}; }
+
+/// Wiring only moves these bits about, and so costs nothing.
+struct Word {
+  unsigned width = 0;
+  std::array<Bit, 16> bits = {};  ///< Lowest first; 0 past `width`.
+  bool dormant = false;           ///< It is only a leaf so far: reading a bit would cause a refresh.
+  size_t rent = 0;                ///< CMuxes that its users have paid for its not being cut.
+
+  static Word constant(unsigned width, uint32_t value);
+  static Word of(Bit bit, unsigned width);
+  /// `to` bits from bit `from` on, which may be negative; `fill` stands past the top.
+  Word slice(int from, unsigned to, Bit fill = {}) const;
+  /// With `high` placed above it.
+  Word joined(const Word& high) const;
+  Word inverted() const;
+  Bit sign() const { return bits[width - 1]; }
+  std::span<const Bit> used() const { return std::span(bits).first(width); }
+  unsigned digits() const { return (width + 1) / 2; }
+};
+
+/// A word's digits, each in the first coefficient of an operand.
+using Digits = std::array<Operand, 8>;
+
+/// Moves words between their two forms, diagrams and leaves, and does the operations that work on diagrams.
+class Words {
+ public:
+  /// Without `compose` every diagram is a single selector, and every cut is a refresh.
+  Words(Circuit& circuit, bool compose) : circuit_(circuit), diagrams_(circuit.diagrams), compose_(compose) {}
+
+  Circuit& circuit() { return circuit_; }
+
+  /// The selector that stands for `bit` if it has been cut; otherwise `bit`.
+  Bit resolve(Bit bit) const;
+  /// The diagram of `bit`, built for `position`.
+  Edge at(Bit bit, int position);
+  /// Makes each bit a selector, two to a digit.
+  void cut(Word& word);
+  /// One selector for `bit`, at the root of any diagram.
+  Edge condition(Bit bit);
+  unsigned composite_bits(const Word& word) const;
+
+  /// Bits `2 index` and `2 index + 1` of `word` become those of `cut`, but for the constants among them.
+  /// A bit to be filled in is `Circuit::kUndefined`.
+  void bind(Word& word, unsigned index, const Circuit::Cut& cut);
+  /// Notes that a leaf holds two bits, unless one is known to already.
+  void remember(Edge low, Edge high, Operand digit);
+  static Word unknown(unsigned width);
+  /// A word that exists only as digits.
+  Word of_digits(Word known, const Digits& digits);
+
+  /// The digit in a leaf with at most `most_noise`, refreshed if need be. That is at least 2.
+  Operand digit(const Word& word, unsigned index, double most_noise);
+  /// All of them, in as few leaves as the noise allows.
+  Digits digits(const Word& word, double most_noise);
+
+  Word bitwise(Word& x, Word& y, Edge (Diagrams::*operation)(Edge, Edge));
+  Bit less(Word& x, Word& y, bool is_signed);
+  Bit equal(Word& x, Word& y);
+  Bit any(Word& x);
+  /// `bits_wanted` says whether anything will compute on the result, rather than only move it.
+  Word select(Bit condition, const Word& yes, const Word& no, bool bits_wanted);
+
+  /// Runs `build` on the diagrams of `operands` as they are. If it makes too much, or its result has more
+  /// than `nodes_a_bit` for each bit that a cut would take, cuts an operand and tries again.
+  /// With nothing left to cut it fails, unless it is `certain` to be small.
+  using Build = std::function<std::vector<Edge>()>;
+  bool attempt(std::span<Word* const> operands, size_t nodes_a_bit, bool certain, const Build& build,
+               std::vector<Edge>& result);
+
+ private:
+  bool trial(size_t most_nodes, const Build& build, std::vector<Edge>& result);
+  Bit compare(Word& x, Word& y, const std::function<Edge(unsigned bit, Edge a, Edge b, Edge below)>& stage,
+              Edge start);
+  void cut_digit(Word& word, unsigned index);
+  Operand build_digit(Edge low, Edge high);
+
+  Circuit& circuit_;
+  Diagrams& diagrams_;
+  bool compose_;
+  std::unordered_map<Edge, Bit> cut_bits_;              ///< By the diagram, not inverted.
+  std::unordered_map<uint64_t, Operand> known_digits_;  ///< By both bits, the high one not inverted.
+  std::unordered_map<uint64_t, uint32_t> cut_digits_;   ///< The low selector of each leaf's digit.
+};
+
+}  // namespace lutra::vm

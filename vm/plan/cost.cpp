@@ -1,0 +1,99 @@
+#include "vm/plan/cost.h"
+
+#include <algorithm>
+#include <cmath>
+
+#include "runtime/lhe/evaluator.h"
+
+namespace lutra::vm {
+namespace {
+
+// Seconds on one core of the machine in docs/performance.md, while the other is busy too.
+constexpr double kCmuxTime = 22e-6, kPublicCmuxTime = 14e-6, kAddTime = 2e-6, kTraceTime = 90e-6;
+constexpr double kExpandByteTime = 100e-6, kExpandBitTime = 170e-6, kInputTime = 40e-6;
+/// A batch of refreshes pays once for the pass over the keys.
+constexpr double kPassTime = 3e-3, kRefreshTime = 7.5e-3, kTwoCoreRefreshTime = 8e-3;
+
+double time_of(const Plan& plan, const Step& step) {
+  const std::span<const Operand> operands = plan.operands_of(step);
+  switch (step.kind) {
+    case Step::Kind::Input:
+      return kInputTime;
+    case Step::Kind::Expand:
+      return kExpandByteTime + kExpandBitTime * step.result_count();
+    case Step::Kind::Cmux:
+      return operands[1].is_plain && operands[2].is_plain ? kPublicCmuxTime : kCmuxTime;
+    case Step::Kind::Add:
+      return kAddTime * static_cast<double>(operands.size());
+    case Step::Kind::Trace:
+      return kTraceTime;
+    default:
+      return kRefreshTime;
+  }
+}
+
+double time_of_refreshes(uint32_t count, unsigned threads) {
+  if (count == 1 && threads > 1) return kTwoCoreRefreshTime;
+  const double each = std::ceil(static_cast<double>(count) / threads);
+  return each * kRefreshTime + std::ceil(each / runtime::lhe::Evaluator::kMaxBatch) * kPassTime;
+}
+
+/// Generations follow one another: first the small steps, as parallel as they can be, and then the refreshes.
+double predict_time(const Plan& plan, const Dependencies& dependencies, unsigned threads) {
+  std::vector<double> work(dependencies.refreshes.size());
+  std::vector<double> longest(work.size());
+  std::vector<double> start(plan.steps.size());
+  for (uint32_t index = 0; index < plan.steps.size(); ++index) {
+    if (plan.steps[index].kind == Step::Kind::Refresh) continue;
+    const uint32_t generation = dependencies.steps[index].generation;
+    const double time = time_of(plan, plan.steps[index]);
+    work[generation] += time;
+    longest[generation] = std::max(longest[generation], start[index] + time);
+    for (const uint32_t user : dependencies.users_of(index)) {
+      if (dependencies.steps[user].generation == generation)
+        start[user] = std::max(start[user], start[index] + time);
+    }
+  }
+  double total = 0;
+  for (size_t generation = 0; generation < work.size(); ++generation) {
+    total += std::max(work[generation] / threads, longest[generation]);
+    total += time_of_refreshes(dependencies.refreshes[generation], threads);
+  }
+  return total;
+}
+
+}  // namespace
+
+Report cost_of(const Plan& plan, const Dependencies& dependencies, const runtime::lhe::NoiseModel& noise,
+               unsigned threads, double slowness) {
+  Report report{.nodes = plan.nodes};
+  std::map<double, uint64_t> refreshes;  // By noise, rounded up to whole CMuxes.
+  double work = 0;
+  for (size_t first = 0, last = 0; first < plan.steps.size(); first = last) {
+    Work& line = report.lines[plan.steps[first].line];
+    for (; last < plan.steps.size() && plan.steps[last].line == plan.steps[first].line; ++last) {
+      const Step& step = plan.steps[last];
+      line.cmuxes += step.kind == Step::Kind::Cmux;
+      line.seconds += time_of(plan, step);
+      if (step.kind != Step::Kind::Refresh) continue;
+      ++line.blind_rotations;
+      ++refreshes[std::min(noise.limit, std::ceil(step.noise / noise.cmux) * noise.cmux)];
+    }
+  }
+  for (const auto& [number, line] : report.lines) {
+    report.total.blind_rotations += line.blind_rotations;
+    report.total.cmuxes += line.cmuxes;
+    work += line.seconds;
+  }
+  report.total.seconds = slowness * predict_time(plan, dependencies, threads);
+  for (auto& [number, line] : report.lines) line.seconds *= report.total.seconds / work;
+  for (const auto& [variance, count] : refreshes)
+    report.risk(noise.log2_failure(variance) + std::log2(count));
+  if (!plan.pages.empty()) {
+    report.risk(noise.log2_decryption_failure(plan.page_noise + noise.rounding) +
+                std::log2(plan.pages.size() * kDegree));
+  }
+  return report;
+}
+
+}  // namespace lutra::vm

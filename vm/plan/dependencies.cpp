@@ -1,0 +1,75 @@
+#include "vm/plan/dependencies.h"
+
+#include <algorithm>
+
+namespace lutra::vm {
+namespace {
+
+size_t peak_bytes_of(const Plan& plan, std::vector<uint32_t> reads) {
+  const auto size_of = [&](uint32_t slot) {
+    return plan.slots[slot] == Form::Selector ? sizeof(runtime::lhe::Selector) : sizeof(runtime::lhe::Leaf);
+  };
+  size_t bytes = 0;
+  for (uint32_t slot = 0; slot < plan.imports; ++slot) bytes += size_of(slot);
+  size_t peak = bytes;
+  for (const Step& step : plan.steps) {
+    peak = std::max(peak, bytes += step.result_count() * size_of(step.result));
+    for (const Operand operand : plan.operands_of(step)) {
+      if (!operand.is_plain && --reads[operand.index] == 0) bytes -= size_of(operand.index);
+    }
+  }
+  return peak;
+}
+
+}  // namespace
+
+Dependencies::Dependencies(const Plan& plan)
+    : steps(plan.steps.size() + 1), reads(plan.slots.size()), refreshes(1) {
+  std::vector<uint32_t> makers(plan.slots.size());
+  const auto for_each_maker = [&](uint32_t step, const auto& visit) {
+    for (const Operand operand : plan.operands_of(plan.steps[step])) {
+      if (!operand.is_plain && operand.index >= plan.imports) visit(makers[operand.index]);
+    }
+  };
+  for (uint32_t index = 0; index < plan.steps.size(); ++index) {
+    const Step& step = plan.steps[index];
+    Entry& entry = steps[index];
+    std::fill_n(makers.begin() + step.result, step.result_count(), index);
+    for_each_maker(index, [&](uint32_t maker) {
+      ++entry.inputs, ++steps[maker].first_user;
+      entry.generation = std::max(entry.generation, steps[maker].generation);
+    });
+    if (step.kind == Step::Kind::Refresh) {
+      refreshes.resize(std::max<size_t>(refreshes.size(), ++entry.generation + 1));
+      ++refreshes[entry.generation];
+    }
+    steps[index + 1].selectors_before =
+        entry.selectors_before + (step.makes_selectors() ? step.result_count() : 0);
+  }
+  refreshes.push_back(0);
+
+  // Each step's users are filled in from the end of its share.
+  for (size_t index = 1; index < steps.size(); ++index)
+    steps[index].first_user += steps[index - 1].first_user;
+  users.resize(steps.back().first_user);
+  for (uint32_t index = plan.steps.size(); index-- > 0;) {
+    if (plan.steps[index].kind != Step::Kind::Refresh) {
+      steps[index].generation = refreshes.size() - 1;
+      for (const uint32_t user : users_of(index)) {
+        steps[index].generation = std::min(steps[index].generation, steps[user].generation);
+      }
+    }
+    for_each_maker(index, [&](uint32_t maker) { users[--steps[maker].first_user] = index; });
+  }
+
+  std::fill_n(reads.begin(), plan.imports, 1);
+  for (const uint32_t slot : plan.exports) ++reads[slot];
+  for (const std::vector<Operand>* operands : {&plan.operands, &plan.pages}) {
+    for (const Operand operand : *operands) {
+      if (!operand.is_plain) ++reads[operand.index];
+    }
+  }
+  peak_bytes = peak_bytes_of(plan, reads);
+}
+
+}  // namespace lutra::vm

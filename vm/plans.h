@@ -1,0 +1,51 @@
+#pragma once
+
+#include <optional>
+
+#include "vm/optimise/planner.h"
+#include "vm/trace/tracer.h"
+
+namespace lutra::vm {
+
+/// The plans of a job's windows, made one at a time, so that memory follows the live data and not the
+/// length of the run. The job must have passed `check`, and outlive this.
+class Plans {
+ public:
+  /// A window ends at this `Graph::weight`: some seconds of work.
+  static constexpr uint64_t kWindowWeight = 4096;
+
+  Plans(const Job& job, const runtime::lhe::NoiseModel& noise, uint64_t window_weight = kWindowWeight);
+
+  /// A window's start, from which the live secrets can be packed even after later windows were planned.
+  struct Boundary {
+    uint64_t steps = 0;
+    uint32_t bytes = 0;
+    Window window;
+    Carry carry;
+  };
+
+  /// Before the first `next`: skips to a boundary, whose secrets are one more input file. Returns the bytes
+  /// that a record of that must have, or nothing if the program does not get that far.
+  std::optional<uint32_t> resume(uint64_t steps, double noise);
+
+  bool finished() const { return finished_; }
+  Plan next();
+  uint64_t steps() const { return tracer_->steps(); }
+  /// Of the last plan's pages.
+  const Layout& layout() const { return layout_; }
+
+  Boundary boundary();
+  /// Its pages are the boundary's secrets. It reads what the plan before the boundary exported.
+  Plan pack(const Boundary& boundary) const;
+
+ private:
+  const Job& job_;
+  PlanOptions options_;
+  uint64_t window_weight_;
+  std::optional<Tracer> tracer_;
+  Carry carry_;
+  Layout layout_;
+  bool finished_ = false;
+};
+
+}  // namespace lutra::vm
