@@ -1,0 +1,238 @@
+#include "vm/evaluate.h"
+
+#include <algorithm>
+
+#include "lutra/error.h"
+#include "vm/dot.h"
+#include "vm/plan/cost.h"
+#include "vm/plans.h"
+#include "vm/run/page_sum.h"
+#include "vm/stopwatch.h"
+#include "vm/trace/check.h"
+
+namespace lutra::vm {
+namespace {
+
+namespace lhe = runtime::lhe;
+
+/// Records run together until their live values would take this much.
+constexpr size_t kLaneMemory = size_t{256} << 20;
+/// About the most `Graph::weight` that one thread gets through in a second.
+constexpr double kWeightPerSecond = 16;
+
+/// A window's plan with all that follows from it.
+struct Stage {
+  Stage(Plan made, const lhe::NoiseModel& noise, unsigned threads)
+      : plan(std::move(made)), dependencies(plan), cost(cost_of(plan, dependencies, noise, threads)) {}
+
+  Plan plan;
+  Dependencies dependencies;
+  Report cost;
+  uint64_t steps = 0;            ///< The tracer's, at its end.
+  std::optional<Layout> layout;  ///< Of the last one's results.
+};
+
+Stage next_stage(Plans& plans, const lhe::NoiseModel& noise, unsigned threads) {
+  const Stopwatch planning;
+  Stage stage(plans.next(), noise, threads);
+  stage.steps = plans.steps();
+  if (plans.finished()) stage.layout = plans.layout();
+  stage.cost.planning_seconds = planning.seconds();
+  return stage;
+}
+
+}  // namespace
+
+Layout fresh_layout(const isa::Object& object) {
+  Layout layout;
+  for (uint32_t index = 0; index < object.variables.size(); ++index) {
+    const isa::Variable& variable = object.variables[index];
+    if (variable.storage != isa::Storage::Input && variable.storage != isa::Storage::State) continue;
+    const uint32_t bytes = variable.length * isa::width_of(variable.type) / 8;
+    layout.placements.push_back(
+        {index, 0, variable.length, static_cast<uint32_t>(next_place(layout.bytes, bytes))});
+    layout.bytes = layout.placements.back().byte + bytes;
+  }
+  return layout;
+}
+
+Report estimate(const Job& job, const lhe::Parameters& parameters, std::ostream* dot) {
+  const Stopwatch planning;
+  check(*job.object, job.publics, job.max_steps);
+  const lhe::NoiseModel noise = lhe::noise_model(parameters);
+  Job fresh = job;
+  for (Layout& source : fresh.sources) source.noise = std::max(source.noise, noise.fresh);
+  Report report;
+  for (Plans plans(fresh, noise); !plans.finished();) report.add(next_stage(plans, noise, job.threads).cost);
+  report.planning_seconds = planning.seconds();
+  report.total.seconds += report.planning_seconds;
+  if (dot) write_dot(job, *dot);
+  return report;
+}
+
+struct Evaluation::State {
+  State(Job given, const runtime::ServerKey& key)
+      : job(std::move(given)), noise(lhe::noise_model(key.parameters())), executor(key) {
+    const Stopwatch checking;
+    for (const Layout& source : job.sources) check_noise(source.noise);
+    total_steps = check(*job.object, job.publics, job.max_steps);
+    report.total.seconds = report.planning_seconds = checking.seconds();
+  }
+
+  void check_noise(double variance) const {
+    if (!(variance <= noise.limit))
+      throw FileError("an input has more noise than this key's parameters allow");
+  }
+
+  size_t lanes_for(const Stage& stage) const {
+    const size_t fit = kLaneMemory / std::max<size_t>(1, stage.dependencies.peak_bytes);
+    return std::clamp<size_t>(fit, 1, job.threads * lhe::Evaluator::kMaxBatch);
+  }
+
+  /// Runs a stage for all of `lanes`, a few at a time, and returns its pages.
+  lhe::Bundle execute(const Stage& stage, std::span<Executor::Lane> lanes, uint32_t bytes,
+                      const std::stop_token& stop, const std::function<void(double)>& progress) {
+    PageSum pages(lanes.size(), bytes);
+    const size_t rounds = (lanes.size() + lanes_for(stage) - 1) / lanes_for(stage);
+    for (size_t round = 0; round < rounds; ++round) {
+      const size_t first = lanes.size() * round / rounds;
+      const auto within = [&](double done) {
+        progress((static_cast<double>(round) + done) / static_cast<double>(rounds));
+      };
+      executor.run(
+          stage.plan, stage.dependencies, lanes.subspan(first, lanes.size() * (round + 1) / rounds - first),
+          [&](size_t lane, size_t page, lhe::Term term) { pages.add(first + lane, page, term); }, stop,
+          progress ? within : std::function<void(double)>());
+    }
+    // The records that share a page each leave the noise of their traces on the others' bytes.
+    return pages.bundle(stage.plan.page_noise + kDegree * noise.trace);
+  }
+
+  /// One batch on its way through the windows.
+  class Batch {
+   public:
+    Batch(State& state, std::span<const Record> records, const Control& control)
+        : state_(state), control_(control), lanes_(records.begin(), records.end()) {}
+
+    Results run() {
+      if (state_.whole && !control_.resume) return finish(*state_.whole);
+      Plans plans(state_.job, state_.noise, window_weight());
+      if (control_.resume) resume(plans, *control_.resume);
+      for (Stopwatch unsaved;;) {
+        const Stopwatch window;
+        Stage stage = next_stage(plans, state_.noise, state_.job.threads);
+        try {
+          if (stage.layout && done_steps_ == 0) return finish(state_.whole.emplace(std::move(stage)));
+          if (stage.layout) return finish(stage);
+          advance(stage, 0);
+        } catch (const Stopped&) {
+          if (boundary_) save(plans);
+          throw;
+        }
+        if (!control_.save) continue;
+        boundary_ = plans.boundary();
+        if (unsaved.seconds() + window.seconds() >= control_.save_seconds) save(plans), unsaved = {};
+      }
+    }
+
+   private:
+    uint64_t window_weight() const {
+      if (!control_.save) return Plans::kWindowWeight;
+      const double weight =
+          control_.save_seconds * kWeightPerSecond * state_.job.threads / static_cast<double>(lanes_.size());
+      return static_cast<uint64_t>(std::clamp<double>(weight, 16, Plans::kWindowWeight));
+    }
+
+    void resume(Plans& plans, const Snapshot& snapshot) {
+      state_.check_noise(snapshot.bundle.noise());
+      if (plans.resume(snapshot.steps, snapshot.bundle.noise()) != snapshot.bytes ||
+          snapshot.bundle.bytes() != PageSum::bytes_of(lanes_.size(), snapshot.bytes)) {
+        throw FileError("the saved state does not fit this program and these inputs");
+      }
+      for (size_t lane = 0; lane < lanes_.size(); ++lane) {
+        lanes_[lane].sources.push_back({&snapshot.bundle, PageSum::start_of(lane, snapshot.bytes)});
+      }
+      report_ = snapshot.report;
+      earlier_seconds_ = report_.total.seconds;
+      done_steps_ = snapshot.steps;
+    }
+
+    lhe::Bundle advance(Stage& stage, uint32_t bytes) {
+      const auto steps = static_cast<double>(stage.steps - done_steps_);
+      const auto within = [&](double done) {
+        control_.progress((static_cast<double>(done_steps_) + done * steps) /
+                          static_cast<double>(std::max<uint64_t>(1, state_.total_steps)));
+      };
+      // The lanes keep their state until all have finished, so that a stop can still save it.
+      std::vector<Executor::Lane> lanes = lanes_;
+      lhe::Bundle pages = state_.execute(stage, lanes, bytes, control_.stop,
+                                         control_.progress ? within : std::function<void(double)>());
+      if (control_.progress) within(1);
+      lanes_ = std::move(lanes);
+      done_steps_ = stage.steps;
+      report_.add(stage.cost, lanes_.size());
+      stage.cost.planning_seconds = 0;
+      report_.total.seconds = earlier_seconds_ + elapsed_.seconds();
+      return pages;
+    }
+
+    Results finish(Stage& stage) {
+      Results results{*stage.layout, advance(stage, stage.layout->bytes)};
+      results.layout.noise = results.bundle.noise();
+      state_.report.add(report_);
+      return results;
+    }
+
+    void save(const Plans& plans) {
+      const Stage stage(plans.pack(*boundary_), state_.noise, state_.job.threads);
+      std::vector<Executor::Lane> lanes = lanes_;
+      control_.save({boundary_->steps, boundary_->bytes,
+                     state_.execute(stage, lanes, boundary_->bytes, {}, {}), report_});
+      boundary_.reset();
+    }
+
+    State& state_;
+    const Control& control_;
+    std::vector<Executor::Lane> lanes_;
+    std::optional<Plans::Boundary> boundary_;  ///< The last one, unless it has been saved.
+    uint64_t done_steps_ = 0;
+    Report report_;
+    Stopwatch elapsed_;
+    double earlier_seconds_ = 0;
+  };
+
+  Job job;
+  lhe::NoiseModel noise;
+  Executor executor;
+  uint64_t total_steps = 0;
+  std::optional<Stage> whole;  ///< The plan of a program that is one window.
+  Report report;
+};
+
+Evaluation::Evaluation(Job job, const runtime::ServerKey& key)
+    : state_(std::make_unique<State>(std::move(job), key)) {}
+Evaluation::~Evaluation() = default;
+
+Results Evaluation::run(std::span<const Record> batch, const Control& control) {
+  return State::Batch(*state_, batch, control).run();
+}
+
+size_t Evaluation::batch_size(double seconds) {
+  if (!state_->whole) {
+    const Stopwatch planning;
+    Plans plans(state_->job, state_->noise);
+    Stage first = next_stage(plans, state_->noise, state_->job.threads);
+    state_->report.total.seconds += planning.seconds();
+    if (!first.layout || first.cost.total.seconds > seconds) return state_->lanes_for(first);
+    state_->whole = std::move(first);
+  }
+  constexpr double kMostRecords = 4096;
+  const size_t lanes = state_->lanes_for(*state_->whole);
+  const auto records =
+      static_cast<size_t>(std::min(kMostRecords, seconds / (state_->whole->cost.total.seconds + 1e-9)));
+  return std::max(lanes, records / lanes * lanes);
+}
+
+const Report& Evaluation::report() const { return state_->report; }
+
+}  // namespace lutra::vm
