@@ -7,22 +7,22 @@
 
 namespace lutra::runtime {
 
-void Automorphisms::write(files::Writer& writer, const GlweKey& key, double sigma, Gadget gadget) {
+void Automorphisms::write(files::Writer& writer, const GlweKey& key, double sigma, Gadget gadget, unsigned first_stage) {
   const Ring ring = key.ring();
-  Guarded<int8_t> images(std::countr_zero(ring.degree) * ring.dimension());
+  const size_t stages = std::bit_width(ring.degree) - first_stage;
+Guarded<int8_t> images(stages * ring.dimension());
   for (size_t i = 0; i < images.size() / ring.degree; ++i) {
-    substitute(ring.degree, (2U << i / ring.rank) + 1, key.polynomial(i % ring.rank).data(),
+    substitute(ring.degree, (1U << (first_stage + i / ring.rank)) + 1, key.polynomial(i % ring.rank).data(),
                &images[i * ring.degree]);
   }
-  write_matrices(writer, key, sigma, mask_shape(ring, gadget), std::countr_zero(ring.degree),
+  write_matrices(writer, key, sigma, mask_shape(ring, gadget), stages,
                  [&](size_t matrix, unsigned input, std::span<uint64_t> out) {
                    const int8_t* image = &images[(matrix * ring.rank + input) * ring.degree];
                    std::transform(image, image + ring.degree, out.begin(), std::negate<int64_t>());
                  });
 }
 
-Automorphisms::Automorphisms(files::Reader& reader, Ring ring, Gadget gadget)
-    : ring_(ring), keys_(reader, mask_shape(ring, gadget), std::countr_zero(ring.degree)) {}
+Automorphisms::Automorphisms(files::Reader& reader, Ring ring, Gadget gadget, unsigned first_stage) : ring_(ring), first_stage_(first_stage), keys_(reader, mask_shape(ring, gadget), std::bit_width(ring.degree) - first_stage) {}
 
 void Automorphisms::add_image(unsigned stage, const double* in, double* sum) const {
   thread_local Scratch<double> scratch;
@@ -32,11 +32,11 @@ void Automorphisms::add_image(unsigned stage, const double* in, double* sum) con
   }
   double* body = sum + ring_.dimension();
   kernels().add_rotated(ring_.degree, 1, body, 1, image + ring_.dimension(), 0, body);
-  kernels().product_add(keys_.shape(), keys_[stage - 1], image, 0, 1, sum);
+  kernels().product_add(keys_.shape(), keys_[stage - first_stage_], image, 0, 1, sum);
 }
 
 void Automorphisms::trace(double* ciphertexts, size_t count, unsigned keep) const {
-  for (unsigned stage = std::bit_width(keep); stage <= stages(); ++stage) {
+  for (unsigned stage = std::bit_width(keep); stage < first_stage_ + keys_.size(); ++stage) {
     for (size_t i = 0; i < count; ++i) {
       double* ciphertext = ciphertexts + i * ring_.words();
       kernels().add_rotated(ring_.degree, ring_.polynomials(), nullptr, 0.5, ciphertext, 0, ciphertext);

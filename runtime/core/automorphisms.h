@@ -4,17 +4,15 @@
 
 namespace lutra::runtime {
 
-/// Keys for X -> X^(2^s + 1), for each stage s from 1 to log2 N. Stage s fixes the coefficients at multiples
+/// Keys for X -> X^(2^s + 1), for each stage s from `first_stage` to log2 N. Stage s fixes the coefficients at multiples
 /// of N / 2^(s - 1) and negates those halfway between them. Ciphertexts are GLWE, and `out` never aliases
 /// `in`.
 class Automorphisms {
  public:
-  static void write(files::Writer& writer, const GlweKey& key, double sigma, Gadget gadget);
+  static void write(files::Writer& writer, const GlweKey& key, double sigma, Gadget gadget, unsigned first_stage = 1);
 
   Automorphisms() = default;
-  Automorphisms(files::Reader& reader, Ring ring, Gadget gadget);
-
-  unsigned stages() const { return static_cast<unsigned>(keys_.size()); }
+  Automorphisms(files::Reader& reader, Ring ring, Gadget gadget, unsigned first_stage = 1);
 
   /// `sum` += the image of `in`; they may be the same.
   void add_image(unsigned stage, const double* in, double* sum) const;
@@ -29,6 +27,7 @@ class Automorphisms {
 
  private:
   Ring ring_;
+ unsigned first_stage_ = 1;
   Matrices keys_;
 };
 

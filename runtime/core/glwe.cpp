@@ -12,12 +12,6 @@
 namespace lutra::runtime {
 namespace {
 
-/// The nearest integer to a value below 2^51, without a call into the C library.
-uint64_t nearest_integer(double value) {
-  constexpr double kShift = 0x1.8p52;
-  return static_cast<uint64_t>(static_cast<int64_t>(value + kShift - kShift));
-}
-
 /// The lower or the upper of the two signed 32-bit limbs of a word.
 double limb_of(uint64_t word, unsigned limb) {
   return static_cast<int32_t>(limb == 0 ? word : (word + (uint64_t{1} << 31)) >> 32);
@@ -57,7 +51,7 @@ void GlweKey::add_product(std::span<const uint64_t> masks, std::span<uint64_t> b
       kernels().multiply_add(degree, spectrum, &spectra_[at], sum);
     }
     kernels().inverse(degree, sum, values);
-    for (size_t j = 0; j < degree; ++j) body[j] += nearest_integer(values[j]) << (32 * limb);
+    for (size_t j = 0; j < degree; ++j) body[j] += static_cast<uint64_t>(static_cast<int64_t>(nearest_small(values[j]))) << (32 * limb);
   }
   sodium_memzero(scratch.data(), scratch.size() * sizeof(double));
 }

@@ -9,8 +9,14 @@
 /// doubles.
 namespace lutra::runtime {
 
+/// The nearest integer to a value below 2^51, ties to even, without a call into the C library.
+inline double nearest_small(double value) {
+  constexpr double kShift = 0x1.8p52;
+  return value + kShift - kShift;
+}
+
 /// The representative in [-1/2, 1/2].
-inline double centred(double value) { return value - std::rint(value); }
+inline double centred(double value) { return value - nearest_small(value); }
 
 template <class Word>
 double to_real(Word word) {
@@ -18,11 +24,11 @@ double to_real(Word word) {
   return static_cast<double>(static_cast<std::make_signed_t<Word>>(word)) * kUnit;
 }
 
-/// The nearest word, for a word of at most 32 bits and a value below 2^30.
+/// The nearest word, for a word of at most 32 bits.
 template <class Word>
 Word to_word(double value) {
   static_assert(sizeof(Word) <= 4);
-  return static_cast<Word>(std::llrint(value * (1.0 + std::numeric_limits<Word>::max())));
+  return static_cast<Word>(static_cast<int64_t>(nearest_small(centred(value) * (1.0 + std::numeric_limits<Word>::max()))));
 }
 
 /// The nearest narrower word.

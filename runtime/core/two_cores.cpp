@@ -12,42 +12,42 @@
 namespace lutra::runtime {
 namespace {
 
-/// Both cores keep a whole accumulator. Each step they compute one half each and swap them, so a step has one
-/// meeting. The leader never depends on the helper: it can always compute the other half itself.
+/// The leader starts alone and shares its steps once a helper offers itself. It never depends on the helper:
+/// whenever the other half of a step is late, it goes on alone from that step.
 class SharedRotation {
  public:
-  SharedRotation(const Rotation& rotation, double* scratch)
-      : rotation_(rotation), words_(words_of(rotation)), scratch_(scratch) {}
-
   static size_t words_of(const Rotation& rotation) {
-    return size_t{rotation.shape.outputs} * rotation.shape.degree;
+    return size_t{rotation.batch} * rotation.shape.outputs * rotation.shape.degree;
   }
 
-  /// The helper's accumulator, and two slots for each core's half.
-  static size_t scratch_words(const Rotation& rotation) { return 3 * words_of(rotation); }
+  /// `scratch` has room for the helper's accumulators and for the exchange.
+  SharedRotation(const Rotation& rotation, double* scratch)
+      : rotation_(rotation), copy_(scratch), exchange_(scratch + words_of(rotation)) {}
 
   void lead() {
+    const unsigned steps = rotation_.steps();
     unsigned step = 0;
-    for (; step < rotation_.steps() && state_ != State::Offered; ++step) run_alone(step, 1);
-    if (step < rotation_.steps()) {
-      std::copy_n(rotation_.accumulators, words_, scratch_);
+    while (step < steps && state_ != State::Offered) {
+      // The longer no helper comes, the less often it is looked for.
+      const Steps some = {step, std::min(steps, step + std::clamp(step / 4, 1U, 8U))};
+      kernels().rotate_steps(rotation_, some);
+      step = some.last;
+    }
+    if (step < steps) {
+      std::copy_n(rotation_.accumulators, words_of(rotation_), copy_);
       first_step_ = step;
-      state_ = State::Shared;
-      while (step < rotation_.steps() && run_shared(rotation_, step, 0)) ++step;
+      if (advance(State::Offered, State::Shared)) step = run_half(rotation_, 0);
     }
     state_ = State::Over;
-    if (step < rotation_.steps()) run_alone(step, rotation_.steps() - step);
+    kernels().rotate_steps(rotation_, {step, steps});
   }
 
   void help() {
-    State expected = State::Alone;
-    if (std::this_thread::get_id() == leader_ || !state_.compare_exchange_strong(expected, State::Offered))
-      return;
+    if (std::this_thread::get_id() == leader_ || !advance(State::Alone, State::Offered)) return;
     if (!await([&] { return state_ == State::Shared; })) return;
     Rotation own = rotation_;
-    own.accumulators = scratch_;
-    unsigned step = first_step_;
-    while (step < own.steps() && run_shared(own, step, 1)) ++step;
+    own.accumulators = copy_;
+    run_half(own, 1);
   }
 
  private:
@@ -57,32 +57,20 @@ class SharedRotation {
     std::atomic<unsigned> steps = 0;
   };
 
-  /// Far longer than a step, and shorter than the time slice of a thread that has lost its core.
-  static constexpr std::chrono::microseconds kPatience{500};
+  /// Far longer than a step, and shorter than the wait of a thread that has lost its core.
+  static constexpr std::chrono::microseconds kPatience{1000};
 
-  double* slot(unsigned half, unsigned step) const {
-    return scratch_ + words_ + (2 * half + step % 2) * words_ / 2;
+  bool advance(State from, State to) { return state_.compare_exchange_strong(from, to); }
+
+  unsigned run_half(const Rotation& own, unsigned half) {
+    const auto meet = [this, half](unsigned step) {
+      progress_[half].steps.store(step + 1, std::memory_order_release);
+      return await([&] { return progress_[1 - half].steps.load(std::memory_order_acquire) > step; });
+    };
+    return kernels().rotate_half(own, {first_step_, own.steps()}, {half, exchange_, meet});
   }
 
-  void run_alone(unsigned step, unsigned count) const {
-    const unsigned bits_per_step = rotation_.bits / rotation_.steps();
-    Rotation part = rotation_;
-    part.key += step * part.shape.words();
-    part.turns += step * bits_per_step;
-    part.bits = count * bits_per_step;
-    kernels().blind_rotate(part);
-  }
-
-  /// False, with the accumulator unchanged, if the other core has gone or is late.
-  bool run_shared(const Rotation& own, unsigned step, unsigned half) {
-    kernels().rotate_half(own, step, half, slot(half, step));
-    progress_[half].steps.store(step + 1, std::memory_order_release);
-    if (!await([&] { return progress_[1 - half].steps.load(std::memory_order_acquire) > step; }))
-      return false;
-    kernels().join_halves(own, slot(0, step), slot(1, step));
-    return true;
-  }
-
+  /// False if the other core has gone or is late, which ends the sharing for both.
   template <class Condition>
   bool await(const Condition& ready) {
     if (ready()) return true;
@@ -97,8 +85,8 @@ class SharedRotation {
   }
 
   const Rotation rotation_;
-  const size_t words_;
-  double* const scratch_;
+  double* const copy_;
+  double* const exchange_;
   const std::thread::id leader_ = std::this_thread::get_id();
   unsigned first_step_ = 0;
   std::atomic<State> state_ = State::Alone;
@@ -109,7 +97,7 @@ class SharedRotation {
 
 void blind_rotate_on_two_cores(const Rotation& rotation) {
   thread_local Scratch<double> scratch;
-  SharedRotation shared(rotation, scratch.get(SharedRotation::scratch_words(rotation)));
+  SharedRotation shared(rotation, scratch.get(3 * SharedRotation::words_of(rotation)));
   with_helper([&] { shared.lead(); }, [&] { shared.help(); });
 }
 

@@ -4,7 +4,7 @@
 
 namespace lutra::runtime {
 
-/// A lone blind rotation, of which an idle TBB worker computes one half of every step. The worker may come
+/// Blind rotations of which an idle TBB worker computes one half of every step. The worker may come
 /// late or never, and is sent away if it falls behind, so the result never waits on it for long.
 void blind_rotate_on_two_cores(const Rotation& rotation);
 

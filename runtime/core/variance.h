@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/core/lwe.h"
+#include "runtime/core/key_switch.h"
 #include "runtime/kernels/kernels.h"
 
 /// The security line and the noise of each operation. Variances and deviations are on the unit torus.

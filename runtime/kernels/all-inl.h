@@ -9,7 +9,6 @@
 #include "runtime/kernels/product-inl.h"
 // clang-format on
 
-inline Kernels make_kernels(const char* name, void (*row_kernel)(const RowSum&)) {
-  return {name,        kLanes,          forward,      inverse,     multiply_add, add_rotated, set_entry,
-          product_add, product_spectra, blind_rotate, rotate_half, join_halves,  row_kernel};
+inline Kernels make_kernels(const char* name, void (*sum_words)(const RowSum<uint32_t>&), void (*sum_floats)(const RowSum<float>&)) {
+  return {name, kLanes, forward, inverse, multiply_add, add_rotated, set_entry, product_add, product_spectra, rotate_steps, rotate_half, sum_words, sum_floats};
 }

@@ -6,7 +6,7 @@ struct Complex {
 };
 inline constexpr size_t kComplexWords = 2 * kLanes;
 
-HWY_INLINE Complex load_complex(const double* from) { return {load(from), load(from + kLanes)}; }
+HWY_INLINE Complex load_complex(const double* from) { return {load_once(from), load_once(from + kLanes)}; }
 HWY_INLINE Complex splat_complex(const double* from) { return {splat(from[0]), splat(from[1])}; }
 
 HWY_INLINE void store(const Complex& value, double* to) {

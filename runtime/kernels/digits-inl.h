@@ -6,13 +6,16 @@ HWY_INLINE Quarters fraction(const Quarters& x) {
   return {fraction(x.q0), fraction(x.q1), fraction(x.q2), fraction(x.q3)};
 }
 
-/// Takes the next digit off `rest`, which is in [-1/2, 1/2] and stays so. Ties go to even, so digits have
-/// mean zero; otherwise the error under a reused selector would grow with the square of the depth.
-HWY_INLINE Vector take_digit(Vector& rest, Vector base) {
-  const Vector scaled = rest * base;
-  const Vector digit = nearest(scaled);
-  rest = scaled - digit;
-  return digit;
+HWY_INLINE Quarters nearest(const Quarters& x) { return {nearest(x.q0), nearest(x.q1), nearest(x.q2), nearest(x.q3)}; }
+
+/// The next digit of `scaled`, given the integer `above` that the digits so far round it to. Nothing is carried,
+/// and ties go to even, so digits have mean zero; otherwise the error under a reused selector would grow with
+/// the square of the depth.
+HWY_INLINE Vector take_digit(Vector& scaled, Vector& above, Vector base) {
+  const Vector before = above;
+  scaled = scaled * base;
+  above = nearest(scaled);
+  return neg_mul_add(before, base, above);
 }
 
 /// The outer layer of the transform of each digit of a polynomial, for one half or for both. The levels go
@@ -25,11 +28,13 @@ HWY_NOINLINE void split_digits(size_t degree, Gadget gadget, const double* polyn
   const Vector base = splat(gadget.base);
   const Vector twiddle = outer_twiddle(half);
   for (size_t j = 0; j < degree / 4; j += kLanes) {
-    Quarters rest = fraction(load_quarters(polynomial + j, degree / 4));
+    Quarters x = load_quarters(polynomial + j, degree / 4);
+Quarters above = nearest(x);
     double* to = out + half * degree / 2 + 2 * j;
+#pragma GCC unroll 2
     for (size_t level = 0; level < levels; ++level, to += gap) {
-      const Quarters digit = {take_digit(rest.q0, base), take_digit(rest.q1, base), take_digit(rest.q2, base),
-                              take_digit(rest.q3, base)};
+      const Quarters digit = {take_digit(x.q0, above.q0, base), take_digit(x.q1, above.q1, base), take_digit(x.q2, above.q2, base),
+                              take_digit(x.q3, above.q3, base)};
       store(split(digit, twiddle), to);
       if constexpr (kBothHalves) store(split(digit, outer_twiddle(1)), to + degree / 2);
       ahead.tick();

@@ -7,6 +7,7 @@
 #include <cstring>
 #include <numbers>
 #include <string>
+#include <utility>
 #include <vector>
 
 #include "lutra/error.h"
@@ -32,7 +33,7 @@ namespace lutra::runtime::HWY_NAMESPACE {
 #include "runtime/kernels/row_sum-inl.h"
 // clang-format on
 
-Kernels target_kernels() { return make_kernels(hwy::TargetName(HWY_TARGET), sum_rows); }
+Kernels target_kernels() { return make_kernels(hwy::TargetName(HWY_TARGET), sum_rows<uint32_t>, sum_rows<float>); }
 
 }  // namespace lutra::runtime::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();

@@ -2,6 +2,7 @@
 
 #include <cstddef>
 #include <cstdint>
+#include <functional>
 #include <span>
 
 #include "runtime/core/gadget.h"
@@ -45,15 +46,34 @@ struct Rotation {
   constexpr unsigned steps() const { return shape.paired ? bits / 2 : bits; }
 };
 
-/// out[b] += sum over r of factors[b][r] * rows[r], modulo 2^32: the heart of a key switch.
-struct RowSum {
-  static constexpr size_t kWidthUnit = 32;
+/// The steps [first, last) of a rotation.
+struct Steps {
+  unsigned first = 0;
+  unsigned last = 0;
+};
 
-  const uint32_t* rows = nullptr;  ///< [count][width]
+/// One core's share of a rotation. The two halves of a spectrum are independent between the first layer of the
+/// transform and the last of its inverse, so each core keeps accumulators of its own, computes one half of
+/// each step, and swaps it for the other.
+struct Half {
+  unsigned index = 0;
+  double* exchange = nullptr;  ///< Shared by both cores: twice the size of the accumulators.
+
+  /// Called when this half of a step is in `exchange`. Returns true once the other is, or false to stop there.
+  std::function<bool(unsigned step)> meet;
+};
+
+/// The width of a RowSum is a multiple of this.
+inline constexpr size_t kRowUnit = 16;
+
+/// out[b] += sum over r of factors[b][r] * rows[r]: the heart of a key switch. Words wrap around.
+template <class T>
+struct RowSum {
+  const T* rows = nullptr;  ///< [count][width]
   size_t count = 0;
-  size_t width = 0;                  ///< A multiple of kWidthUnit.
-  const int32_t* factors = nullptr;  ///< [batch][count]
-  uint32_t* out = nullptr;           ///< [batch][width]
+  size_t width = 0;
+  const T* factors = nullptr;  ///< [batch][count]
+  T* out = nullptr;            ///< [batch][width]
   size_t batch = 1;
 };
 
@@ -86,15 +106,15 @@ struct Kernels {
   /// The same product left as unreduced spectra, at the scale of a matrix entry.
   void (*product_spectra)(const Shape& shape, const double* matrix, const double* in, double* spectra);
 
-  void (*blind_rotate)(const Rotation& rotation);
+  void (*rotate_steps)(const Rotation& rotation, Steps steps);
 
-  /// One of the two independent halves of one step of a lone rotation, into `outputs` * degree / 2 doubles.
-  void (*rotate_half)(const Rotation& rotation, unsigned step, unsigned half, double* out);
+  /// Returns the first step that was not done.
+  unsigned (*rotate_half)(const Rotation& rotation, Steps steps, const Half& half);
 
-  /// Ends a step whose halves have been computed.
-  void (*join_halves)(const Rotation& rotation, const double* first, const double* second);
+  void (*sum_word_rows)(const RowSum<uint32_t>& sum);
+  void (*sum_float_rows)(const RowSum<float>& sum);
 
-  void (*sum_rows)(const RowSum& sum);
+  void blind_rotate(const Rotation& rotation) const { rotate_steps(rotation, {0, rotation.steps()}); }
 };
 
 /// The targets that this processor can run, the best first.

@@ -4,6 +4,9 @@
 /// The doubles of a spectrum that are multiplied in one go: one quad.
 inline constexpr size_t kQuadWords = 4 * kComplexWords;
 
+/// Added to the distance between spectra, to keep their equal points out of one L1 set.
+inline constexpr size_t kSpectrumPadding = 40;
+
 inline void set_entry(const Shape& shape, unsigned row, unsigned output, const double* spectrum, double scale,
                       double* matrix) {
   const size_t rows = shape.rows();
@@ -37,16 +40,15 @@ HWY_INLINE Columns dot(const Operands& on, const double* digits, const double* e
   if constexpr (kColumns > 1) sum.c1 = times(first, load_complex(entries + on.column_gap));
   if constexpr (kColumns > 2) sum.c2 = times(first, load_complex(entries + 2 * on.column_gap));
   const size_t count = kDigits != 0 ? kDigits : on.digits;
-#pragma GCC unroll 5
+#pragma GCC unroll 9
   for (size_t row = 1; row < count; ++row) {
     const Complex x = load_complex(digits + row * on.spectrum_gap);
     const double* entry = entries + row * kComplexWords;
     sum.c0 = times_plus(x, load_complex(entry), sum.c0);
     if constexpr (kColumns > 1) sum.c1 = times_plus(x, load_complex(entry + on.column_gap), sum.c1);
     if constexpr (kColumns > 2) sum.c2 = times_plus(x, load_complex(entry + 2 * on.column_gap), sum.c2);
-    if (row % 2 == 1) ahead.tick();
-  }
-  return sum;
+    if ( row % 2 == 1) ahead.tick();
+  } return sum;
 }
 
 template <size_t kColumns>
@@ -69,17 +71,21 @@ class Binomial {
     }
   }
 
-  HWY_INLINE Complex at(const Twiddles& twiddles, size_t word) const {
+  /// Moves to the quad at `word`.
+  HWY_INLINE void seek(const Twiddles& twiddles, size_t word) {
     const Complex root = splat_complex(root_of(twiddles, twiddles.fourth_powers[word / 8]));
-    return times_plus(root, load_complex(lanes_.data()), {splat(-1), splat(0)});
+    store(times_plus(root, load_complex(lanes_.data()), {splat(-1), splat(0)}), value_.data());
   }
+
+  HWY_INLINE Complex value() const { return load_complex(value_.data()); }
 
  private:
   HWY_INLINE const double* root_of(const Twiddles& twiddles, uint32_t angle) const {
     return &twiddles.roots[2 * (angle * power_ & (2 * twiddles.degree - 1))];
   }
 
-  std::array<double, kComplexWords> lanes_;
+  alignas(64) std::array<double, kComplexWords> lanes_;
+  std::array<double, kComplexWords> value_;
   uint32_t power_;
 };
 
@@ -89,30 +95,22 @@ using Binomials = std::array<Binomial, 3>;
 /// Stops the compiler from keeping loaded values for later, which would spill the sums instead.
 HWY_INLINE void forget_memory() { asm volatile("" ::: "memory"); }
 
-/// The sum over the three matrices of binomial * digits * matrix, on the quad at `word`.
+/// The sum over the three matrices of factor * digits * matrix, on one vector of points.
 template <size_t kColumns, size_t kDigits>
-HWY_INLINE void multiply_paired(const Operands& on, const Twiddles& twiddles, const Binomials& binomials,
-                                size_t word, const double* digits, double* out, Prefetcher& ahead) {
-  alignas(64) std::array<double, 3 * kComplexWords> factors;
+HWY_INLINE void multiply_paired(const Operands& on, const Binomials& factors, const double* digits,
+                                const double* entries, double* out, Prefetcher& ahead) {
   alignas(64) std::array<double, 3 * kComplexWords> total;
-  for (size_t term = 0; term < 3; ++term) {
-    store(binomials[term].at(twiddles, word), &factors[term * kComplexWords]);
-  }
-  const size_t count = kDigits != 0 ? kDigits : on.digits;
-  for (size_t at = word; at < word + kQuadWords; at += kComplexWords) {
 #pragma GCC unroll 3
-    for (size_t term = 0; term < 3; ++term) {
-      forget_memory();
-      const double* entries = on.matrix + (3 * at + term * kComplexWords) * count;
-      const Columns x = dot<kColumns, kDigits>(on, digits + at, entries, ahead);
-      const Complex f = load_complex(&factors[term * kComplexWords]);
-      const Columns sum = term == 0 ? Columns{times(x.c0, f), times(x.c1, f), times(x.c2, f)}
-                                    : Columns{times_plus(x.c0, f, load_complex(&total[0])),
-                                              times_plus(x.c1, f, load_complex(&total[kComplexWords])),
-                                              times_plus(x.c2, f, load_complex(&total[2 * kComplexWords]))};
-      if (term < 2) store_columns<kColumns>(sum, total.data(), kComplexWords);
-      if (term == 2) store_columns<kColumns>(sum, out + at, on.out_gap);
-    }
+  for (size_t term = 0; term < 3; ++term) {
+    forget_memory();
+    const Columns x = dot<kColumns, kDigits>(on, digits, entries + term * on.digits * kComplexWords, ahead);
+    const Complex f = factors[term].value();
+    const Columns sum = term == 0 ? Columns{times(x.c0, f), times(x.c1, f), times(x.c2, f)}
+                                  : Columns{times_plus(x.c0, f, load_complex(&total[0])),
+                                            times_plus(x.c1, f, load_complex(&total[kComplexWords])),
+                                            times_plus(x.c2, f, load_complex(&total[2 * kComplexWords]))};
+    if (term < 2) store_columns<kColumns>(sum, total.data(), kComplexWords);
+    if (term == 2) store_columns<kColumns>(sum, out, on.out_gap);
   }
 }
 
@@ -122,7 +120,7 @@ struct Members {
   double* out;  ///< May be `digits`, if all the outputs are made at once.
   size_t count;
   size_t gap;
-  const Binomials* binomials;  ///< Null unless the step is paired.
+  Binomials* binomials;  ///< Null unless the step is paired.
 };
 
 /// Multiplies the words [from, to) of each member. One quad of the matrix stays in L1 for the whole batch.
@@ -130,16 +128,25 @@ template <size_t kColumns, size_t kDigits, bool kPaired>
 HWY_NOINLINE void multiply(Operands on, const Twiddles& twiddles, Members members, size_t from, size_t to,
                            Prefetcher& shared) {
   Prefetcher ahead = shared;
+  if constexpr (kDigits != 0) {  // as constants, these fold into the addresses
+ on.digits = kDigits;
+ on.matrix_rows = (kPaired ? 3 : 1) * kDigits;
+    on.column_gap = on.matrix_rows * kTunedDegree;
+    on.spectrum_gap = on.out_gap = kTunedDegree + kSpectrumPadding;
+  }
   for (size_t word = from; word < to; word += kQuadWords) {
     for (size_t member = 0; member < members.count; ++member) {
       const double* digits = members.digits + member * members.gap;
       double* out = members.out + member * members.gap;
       if constexpr (kPaired) {
-        multiply_paired<kColumns, kDigits>(on, twiddles, members.binomials[member], word, digits, out, ahead);
-      } else {
-        for (size_t at = word; at < word + kQuadWords; at += kComplexWords) {
-          const Columns sum = dot<kColumns, kDigits>(on, digits + at, on.matrix + at * on.matrix_rows, ahead);
-          store_columns<kColumns>(sum, out + at, on.out_gap);
+        for (Binomial& binomial : members.binomials[member]) binomial.seek(twiddles, word);
+      }
+      for (size_t at = word; at < word + kQuadWords; at += kComplexWords) {
+        const double* entries = on.matrix + at * on.matrix_rows;
+        if constexpr (kPaired) {
+          multiply_paired<kColumns, kDigits>(on, members.binomials[member], digits + at, entries, out + at, ahead);
+        } else {
+          store_columns<kColumns>(dot<kColumns, kDigits>(on, digits + at, entries, ahead), out + at, on.out_gap);
         }
       }
     }
@@ -154,7 +161,9 @@ void multiply_all(Operands on, const Twiddles& twiddles, Members members, size_t
   for (size_t done = 0; done < outputs; done += 3) {
     auto* kernel = multiply<3, 0, kPaired>;
     if constexpr (kTunedDegree != 0) {
-      if (on.digits == 6) kernel = multiply<3, 6, kPaired>;
+      const bool tuned = twiddles.degree == kTunedDegree && on.out_gap == on.spectrum_gap && on.matrix_rows == (kPaired ? 3 : 1) * on.digits;
+      if (tuned && on.digits == 6) kernel = multiply<3, 6, kPaired>;
+      if (tuned && on.digits == 10 && !kPaired) kernel = multiply<3, 10, false>;
     }
     if (outputs - done == 2) kernel = multiply<2, 0, kPaired>;
     if (outputs - done == 1) kernel = multiply<1, 0, kPaired>;

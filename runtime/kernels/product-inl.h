@@ -1,52 +1,49 @@
 // Gadget products and blind rotation, put together from the stages in the other files.
 
+/// Which halves of the spectra one core computes.
+struct Halves {
+  size_t first = 0;
+  size_t count = 2;
+};
+
 /// The stages of a batch of products with one matrix, over this thread's scratch.
 class Product {
  public:
-  Product(const Shape& shape, size_t batch, unsigned first_input = 0)
+  Product(const Shape& shape, size_t batch, Halves halves = {}, unsigned first_input = 0)
       : shape_(shape),
         twiddles_(twiddles_for(shape.degree, kLanes)),
         batch_(batch),
+        halves_(halves),
         first_input_(first_input),
         digits_(shape.digits() - shape.row_of(first_input, 0)),
         gap_(shape.degree + kSpectrumPadding),
         out_offset_(shape.outputs <= 3 ? 0 : digits_ * gap_),
         member_gap_(std::max(digits_ * gap_, out_offset_ + shape.outputs * gap_)),
-        spectra_(kernel_scratch(batch * (member_gap_ + kBinomialWords) + shape.degree)) {}
+        spectra_(kernel_scratch(batch * (member_gap_ + sizeof(Binomials) / sizeof(double)) + shape.degree)) {
+    ahead_.next = reinterpret_cast<const char*>(spectra_);
+  }
 
-  /// Starts to fetch the share of a matrix that `halves` halves read, paced to end with their multiplication.
-  void aim(const double* matrix, size_t first_half, size_t halves, bool with_inverse) {
+  /// Starts to fetch this core's share of a matrix, paced to end with its multiplication.
+  void aim(const double* matrix, bool from_last_multiplication) {
     const size_t vectors = shape_.degree / 4 / kLanes;  // in a half
-    const size_t transform = vectors * (std::countr_zero(shape_.degree / 4) / 2) / 4;
-    size_t ticks = digits_ * (vectors + halves * transform);
-    ticks += halves * vectors * (shape_.paired ? 3 : 1) * (digits_ / 2);
-    if (with_inverse) ticks += shape_.outputs * (vectors + halves * transform);
+    const size_t per_polynomial = vectors + halves_.count * vectors * (std::countr_zero(shape_.degree / 4) / 2) / 4;
+    const size_t ticks = (digits_ + (from_last_multiplication ? shape_.outputs : 0)) * per_polynomial +
+                         halves_.count * vectors * (shape_.paired ? 3 : 1) * (digits_ / 2);
     const size_t column = shape_.rows() * shape_.degree * sizeof(double);
-    ahead_.next = reinterpret_cast<const char*>(matrix) + first_half * column / 2;
-    ahead_.gap = halves == 2 ? column * shape_.outputs / 3 : column;
-    const size_t bytes = halves == 2 ? ahead_.gap : column / 2;
-    ahead_.pace = std::min<size_t>(64, 1 + bytes * 9 / 8 / (ticks * batch_));
+    ahead_.next = reinterpret_cast<const char*>(matrix) + halves_.first * column / 2;
+    ahead_.gap = halves_.count == 2 ? column * shape_.outputs / 3 : column;
+    const size_t bytes = ahead_.gap * halves_.count / 2;
+    // The processor's own prefetcher runs ahead of this one and covers the last sixteenth.
+    ahead_.pace = std::min(kMaxPace, 1 + bytes * 15 / 16 / (ticks * batch_));
   }
 
-  /// Splits one input of a member into digits.
-  template <bool kBothHalves>
-  void split_input(size_t member, unsigned input, const double* polynomial, size_t half = 0) {
-    const Gadget gadget = shape_.gadget_of(input);
-    double* out = spectra_ + member * member_gap_ + shape_.row_of(input - first_input_, 0) * gap_;
-    auto* kernel = gadget.levels == 2 ? split_digits<2, kBothHalves> : split_digits<0, kBothHalves>;
-    kernel(shape_.degree, gadget, polynomial, half, out, gap_, ahead_);
+  /// Splits the inputs of a lone product into digits.
+  void take_inputs(const double* in) {
+    for (unsigned input = first_input_; input < shape_.inputs; ++input) take_input(0, input, in + input * shape_.degree);
   }
 
-  void split_inputs(const double* in) {
-    for (unsigned input = first_input_; input < shape_.inputs; ++input) {
-      split_input<true>(0, input, in + input * shape_.degree);
-    }
-  }
-
-  /// Splits what one step of a rotation multiplies: the accumulator, times 1 - X^turn unless that is done
-  /// on the spectra.
-  template <bool kBothHalves>
-  void split_step(const Rotation& rotation, unsigned step, size_t half = 0) {
+  /// Splits what one step of a rotation multiplies: the accumulator, times 1 - X^turn unless the step is paired.
+  void take_step(const Rotation& rotation, unsigned step) {
     const size_t degree = shape_.degree;
     for (size_t member = 0; member < batch_; ++member) {
       const uint32_t* turns = rotation.turns + member * rotation.bits + (shape_.paired ? 2 * step : step);
@@ -57,22 +54,18 @@ class Product {
       }
       for (unsigned input = 0; input < shape_.inputs; ++input) {
         const double* polynomial = rotation.accumulators + (member * shape_.inputs + input) * degree;
-        if (!shape_.paired) {
-          add_rotated(degree, 1, polynomial, -1, polynomial, turns[0], spare());
-          polynomial = spare();
-        }
-        split_input<kBothHalves>(member, input, polynomial, half);
+        if (!shape_.paired) add_rotated(degree, 1, polynomial, -1, polynomial, turns[0], spare());
+        take_input(member, input, shape_.paired ? polynomial : spare());
       }
     }
   }
 
-  /// Transforms one half of the digits and multiplies it, into `out` if that is given.
+  /// Transforms and multiplies one half of the digits, into `out` if that is given.
   void multiply_half(const double* matrix, size_t half, double* out = nullptr) {
-    const size_t from = half * shape_.degree / 2;
-    for (size_t member = 0; member < batch_; ++member) {
+    for (size_t member = 0;  member < batch_; ++member) {
+      double* points = spectra_ + member * member_gap_ + half * shape_.degree / 2;
       for (size_t digit = 0; digit < digits_; ++digit) {
-        transform_half<Direction::Forward>(twiddles_, half,
-                                           spectra_ + member * member_gap_ + digit * gap_ + from, ahead_);
+        transform_half<Direction::Forward>(twiddles_, half, points + digit * gap_, ahead_);
       }
     }
     const Operands on = {.matrix = matrix + shape_.row_of(first_input_, 0) * kComplexWords,
@@ -81,43 +74,63 @@ class Product {
                          .digits = digits_,
                          .spectrum_gap = gap_,
                          .out_gap = out ? shape_.degree : gap_};
-    const Members members = {spectra_, out ? out : output(0, 0, 0), batch_, member_gap_, binomials()};
+    const Members members = {spectra_, out ? out : output(0, 0), batch_, member_gap_, binomials()};
     auto* kernel = shape_.paired ? multiply_all<true> : multiply_all<false>;
-    kernel(on, twiddles_, members, shape_.outputs, from, from + shape_.degree / 2, ahead_);
+    kernel(on, twiddles_, members, shape_.outputs, half * shape_.degree / 2, (half + 1) * shape_.degree / 2, ahead_);
   }
 
-  void invert_half(size_t half) {
-    for (size_t member = 0; member < batch_; ++member) {
-      for (size_t index = 0; index < shape_.outputs; ++index) {
-        transform_half<Direction::Inverse>(twiddles_, half, output(member, index, half), ahead_);
-      }
-    }
+  /// The outputs of the whole batch, which are numbered through.
+  size_t outputs() const { return batch_ * shape_.outputs; }
+
+  /// Returns that half of the output, short of the outer layer.
+  const double* invert(size_t index, size_t half) {
+    transform_half<Direction::Inverse>(twiddles_, half, output(index, half), ahead_);
+    return output(index, half);
   }
 
+  /// All of the inputs' product but the inverse of its second half.
+  void multiply(const double* matrix) {
+    multiply_half(matrix, 0);
+    for (size_t index = 0;  index < outputs(); ++index) invert(index, 0);
+    multiply_half(matrix, 1);
+  }
+
+  /// `out` += `sign` * what `multiply` began.
   void add_outputs(double sign, double* out) {
-    for (size_t member = 0; member < batch_; ++member) {
-      for (size_t index = 0; index < shape_.outputs; ++index, out += shape_.degree) {
-        join_add(shape_.degree, output(member, index, 0), output(member, index, 1), sign, out, ahead_);
-      }
+    for (size_t index = 0; index < outputs(); ++index) {
+      
+      join(output(index, 0), invert(index, 1), sign, out + index * shape_.degree);
     }
   }
 
-  double* output(size_t member, size_t index, size_t half) const {
-    return spectra_ + member * member_gap_ + out_offset_ + index * gap_ + half * shape_.degree / 2;
+  void join(const double* first, const double* second, double sign, double* polynomial) {
+    join_add(shape_.degree, first, second, sign, polynomial, ahead_);
+  }
+
+  double* output(size_t index, size_t half) const {
+    return spectra_ + index / shape_.outputs * member_gap_ + out_offset_ + index % shape_.outputs * gap_ +
+           half * shape_.degree / 2;
   }
 
  private:
-  /// Keeps the same point of different spectra out of one L1 set.
-  static constexpr size_t kSpectrumPadding = 40;
-  static constexpr size_t kBinomialWords = 64;
-  static_assert(sizeof(Binomials) <= kBinomialWords * sizeof(double));
+  /// Asking for more than memory can deliver stalls the butterflies' own loads.
+  static constexpr size_t kMaxPace = std::min<size_t>(64, 11 * kLanes);
 
   double* spare() const { return spectra_ + batch_ * member_gap_; }
   Binomials* binomials() const { return reinterpret_cast<Binomials*>(spare() + shape_.degree); }
 
+  void take_input(size_t member, unsigned input, const double* polynomial) {
+    const Gadget gadget = shape_.gadget_of(input);
+    double* out = spectra_ + member * member_gap_ + shape_.row_of(input - first_input_, 0) * gap_;
+    auto* kernel = halves_.count == 2 ? split_digits<0, true> : split_digits<0, false>;
+    if (gadget.levels == 2) kernel = halves_.count == 2 ? split_digits<2, true> : split_digits<2, false>;
+    kernel(shape_.degree, gadget, polynomial, halves_.first, out, gap_, ahead_);
+  }
+
   Shape shape_;
   const Twiddles& twiddles_;
   size_t batch_;
+  Halves halves_;
   unsigned first_input_;
   size_t digits_;
   size_t gap_;
@@ -127,61 +140,64 @@ class Product {
   Prefetcher ahead_;
 };
 
+/// Starts a lone product. Fetching a matrix that is still in L2 would only push the digits out of L1.
+inline void start_product(Product& product, const double* matrix, const double* in) {
+  thread_local const double* previous = nullptr;
+  if (std::exchange(previous, matrix) != matrix) product.aim(matrix, false);
+  product.take_inputs(in);
+}
+
 inline void product_add(const Shape& shape, const double* matrix, const double* in, unsigned first_input,
                         double sign, double* out) {
-  Product product(shape, 1, first_input);
-  product.aim(matrix, 0, 2, false);
-  product.split_inputs(in);
-  for (size_t half = 0; half < 2; ++half) {
-    product.multiply_half(matrix, half);
-    product.invert_half(half);
-  }
+  Product product(shape, 1, {}, first_input);
+  start_product(product, matrix, in);
+  product.multiply(matrix);
   product.add_outputs(sign, out);
 }
 
 inline void product_spectra(const Shape& shape, const double* matrix, const double* in, double* spectra) {
   Product product(shape, 1);
-  product.aim(matrix, 0, 2, false);
-  product.split_inputs(in);
+  start_product(product, matrix, in);
   for (size_t half = 0; half < 2; ++half) product.multiply_half(matrix, half, spectra);
 }
 
-/// An unpaired step multiplies (1 - X^turn) times the accumulator, which is one pass to make.
+/// A step adds X^turn - 1 times the product, and an unpaired one has multiplied by the opposite.
 inline double sign_of(const Rotation& rotation) { return rotation.shape.paired ? 1 : -1; }
 
-inline void blind_rotate(const Rotation& rotation) {
+inline void rotate_steps(const Rotation& rotation, Steps steps) {
   Product product(rotation.shape, rotation.batch);
-  const double* matrix = rotation.key;
-  product.aim(matrix, 0, 2, true);
-  for (unsigned step = 0; step < rotation.steps(); ++step) {
-    product.split_step<true>(rotation, step);
-    product.multiply_half(matrix, 0);
-    product.invert_half(0);
-    product.multiply_half(matrix, 1);
+  const double* matrix = rotation.key + steps.first * rotation.shape.words();
+  product.aim(matrix, false);
+  for (unsigned step = steps.first; step < steps.last; ++step) {
+    product.take_step(rotation, step);
+    product.multiply(matrix);
     matrix += rotation.shape.words();
-    product.aim(matrix, 0, 2, true);
-    product.invert_half(1);
+    product.aim(matrix, true);
     product.add_outputs(sign_of(rotation), rotation.accumulators);
   }
 }
 
-inline void rotate_half(const Rotation& rotation, unsigned step, unsigned half, double* out) {
-  const Shape& shape = rotation.shape;
-  const double* matrix = rotation.key + step * shape.words();
-  Product product(shape, 1);
-  product.aim(matrix, half, 1, false);
-  product.split_step<false>(rotation, step, half);
-  product.multiply_half(matrix, half);
-  product.invert_half(half);
-  for (size_t index = 0; index < shape.outputs; ++index) {
-    std::copy_n(product.output(0, index, half), shape.degree / 2, out + index * shape.degree / 2);
+inline unsigned rotate_half(const Rotation& rotation, Steps steps, const Half& half) {
+  Product product(rotation.shape, rotation.batch, {half.index, 1});
+  const size_t words = rotation.shape.degree / 2;
+  const double* matrix = rotation.key + steps.first * rotation.shape.words();
+  product.aim(matrix, false);
+  for (unsigned step = steps.first; step < steps.last; ++step) {
+    product.take_step(rotation, step);
+    product.multiply_half(matrix, half.index);
+    matrix += rotation.shape.words();
+    product.aim(matrix, true);
+    // Odd and even steps use different slots, since the other core may still be reading the last one.
+    double* sent = half.exchange + (step % 2 * 2 + half.index) * product.outputs() * words;
+    const double* received = half.exchange + (step % 2 * 2 + 1 - half.index) * product.outputs() * words;
+    for (size_t index = 0; index < product.outputs(); ++index) {
+      std::copy_n(product.invert(index, half.index), words, sent + index * words);
+    }
+    if (!half.meet(step)) return step;
+    for (size_t index = 0; index < product.outputs(); ++index) {
+      const std::array<const double*, 2> parts = {product.output(index, half.index), received + index * words};
+      product.join(parts[half.index], parts[1 - half.index], sign_of(rotation), rotation.accumulators + 2 * index * words);
+    }
   }
-}
-
-inline void join_halves(const Rotation& rotation, const double* first, const double* second) {
-  const size_t degree = rotation.shape.degree;
-  Prefetcher idle = {.next = reinterpret_cast<const char*>(first)};
-  for (size_t at = 0; at < rotation.shape.outputs * degree; at += degree) {
-    join_add(degree, first + at / 2, second + at / 2, sign_of(rotation), rotation.accumulators + at, idle);
-  }
+  return steps.last;
 }

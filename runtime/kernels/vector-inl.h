@@ -11,6 +11,15 @@ HWY_INLINE Vector splat(double value) { return hn::Set(Doubles(), value); }
 HWY_INLINE Vector load(const double* from) { return hn::LoadU(Doubles(), from); }
 HWY_INLINE void store(Vector value, double* to) { hn::StoreU(value, Doubles(), to); }
 
+/// Loads a value that is used twice. The compiler would otherwise read it from memory both times.
+HWY_INLINE Vector load_once(const double* from) {
+  Vector value = load(from);
+#if HWY_TARGET == HWY_AVX2 || HWY_TARGET == HWY_AVX3
+  asm("" : "+v"(value.raw));
+#endif
+  return value;
+}
+
 /// a * b + c
 HWY_INLINE Vector mul_add(Vector a, Vector b, Vector c) { return hn::MulAdd(a, b, c); }
 

@@ -45,8 +45,10 @@ class Evaluator {
 
   void refresh(std::span<const Refresh> batch) const;
 
-  /// For when another TBB worker is probably idle. If none comes, this thread does all the work.
-  void refresh_on_two_cores(const Refresh& refresh) const;
+  /// For when another TBB worker is probably idle: both work on every refresh of the batch, which beats parting
+  /// a batch of up to three between them. If none comes, this thread does all the work.
+  void refresh_on_two_cores(std::span<const Refresh> batch) const;
+  void refresh_on_two_cores(const Refresh& refresh) const { refresh_on_two_cores({&refresh, 1}); }
 
  private:
   std::shared_ptr<const PreparedKeys> keys_;

@@ -33,7 +33,8 @@ struct Expansion {
       return;
     }
     Leaf& odd = odd_parts[depth];
-    keys.expansion.split(kTreeDepth - depth, node.coefficients.data(), odd.coefficients.data());
+    const unsigned stage = kTreeDepth - depth;
+(stage >= kFirstFineStage ? keys.expansion : keys.trace).split(stage, node.coefficients.data(), odd.coefficients.data());
     descend(node, depth + 1, residue);
     descend(odd, depth + 1, residue + (1U << depth));
   }

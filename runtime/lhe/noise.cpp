@@ -46,8 +46,9 @@ void add_cmux_noise(const Parameters& parameters, const StageNoise& stage, Noise
   const Shape shape = selector_shape(parameters);
   const double weight = ring_weight();
   const double refreshed = stage.rotation + 4 * kTraceStages * stage.trace_step;
-  const double expanded =
-      stage.public_key + storage_noise(32) + 1.0 * kDegree * kDegree * stage.expansion_step;
+  // Stage s of an expansion ends up on N / 2^(s - 1) coefficients, 2^(s - 1) times as large.
+  const double tree = 1.0 * kDegree * (kDegree * stage.expansion_step + (1U << (kFirstFineStage - 1)) * stage.trace_step);
+  const double expanded = stage.public_key + storage_noise(32) + tree;
   const double level = weight * digit_variance(shape.gadget.base) + digit_variance(shape.last.base);
   model.cmux_shared = std::max(refreshed, expanded) * kSelectorLevels * level;
 

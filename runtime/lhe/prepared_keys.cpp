@@ -9,7 +9,7 @@ PreparedKeys::PreparedKeys(files::Reader& reader, const Parameters& checked)
       key_switch(reader, key_switch_shape(checked)),
       rotation(reader, rotation_shape(checked), checked.small_dimension / (checked.paired ? 2 : 1)),
       trace(reader, kRing, checked.trace),
-      expansion(reader, kRing, checked.expansion),
+      expansion(reader, kRing, checked.expansion, kFirstFineStage),
       scheme_switch(reader, kRing, checked.scheme_switch) {}
 
 void PreparedKeys::fill(Selector& selector, unsigned level, const Leaf& ciphertext) const {
@@ -26,11 +26,11 @@ void write_key(const SecretKey& secret, files::Writer& writer) {
   const GlweKey& ring = secret.ring_key();
   const Guarded<int8_t> small = small_key(secret);
   const double sigma = std::exp2(parameters.ring_log2_sigma);
-  KeySwitch::write(writer, key_switch_shape(parameters), ring.coefficients(), small,
+  write_key_switch(writer, key_switch_shape(parameters), ring.coefficients(), small,
                    std::exp2(parameters.small_log2_sigma));
   write_rotation_key(writer, ring, sigma, rotation_shape(parameters), small);
   Automorphisms::write(writer, ring, sigma, parameters.trace);
-  Automorphisms::write(writer, ring, sigma, parameters.expansion);
+  Automorphisms::write(writer, ring, sigma, parameters.expansion, kFirstFineStage);
   SchemeSwitch::write(writer, ring, sigma, parameters.scheme_switch);
 }
 

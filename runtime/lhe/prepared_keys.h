@@ -17,7 +17,7 @@ struct PreparedKeys : BackendKey {
   void fill(Selector& selector, unsigned level, const Leaf& ciphertext) const;
 
   Parameters parameters;
-  KeySwitch key_switch;
+  ModuleKeySwitch key_switch;
   Matrices rotation;
   Automorphisms trace;
   Automorphisms expansion;

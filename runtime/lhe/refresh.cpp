@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <atomic>
 
+#include "runtime/core/modulus_switch.h"
 #include "runtime/core/parallel.h"
 #include "runtime/core/scratch.h"
 #include "runtime/core/torus.h"
@@ -93,29 +94,37 @@ void fill_selectors(const PreparedKeys& keys, const Leaf& accumulator, const Ref
   }
 }
 
-void Evaluator::refresh(std::span<const Refresh> batch) const {
+namespace {
+
+void fill_on_two_cores(const PreparedKeys& keys, const Leaf* accumulators, std::span<const Refresh> batch) {
+  constexpr unsigned kShare = kSelectorLevels / 2;
+  std::atomic<unsigned> next = 0;
+  const auto take_shares = [&] {
+    for (unsigned share = next++; share < 2 * batch.size(); share = next++) {
+      fill_selectors(keys, accumulators[share / 2], batch[share / 2], share % 2 * kShare, kShare);
+    }
+  };
+  with_helper(take_shares, take_shares);
+}
+
+void refresh_all(const PreparedKeys& keys, std::span<const Refresh> batch, bool on_two_cores) {
   thread_local Scratch<Leaf> scratch;
-  Leaf* accumulators = scratch.get(kMaxBatch);
-  for (size_t done = 0; done < batch.size(); done += kMaxBatch) {
-    const auto part = batch.subspan(done, std::min(kMaxBatch, batch.size() - done));
-    rotate_digits(*keys_, part, false, accumulators);
-    for (size_t i = 0; i < part.size(); ++i)
-      fill_selectors(*keys_, accumulators[i], part[i], 0, kSelectorLevels);
+  Leaf* accumulators = scratch.get(Evaluator::kMaxBatch);
+  for (size_t done = 0; done < batch.size(); done += Evaluator::kMaxBatch) {
+    const auto part = batch.subspan(done, std::min(Evaluator::kMaxBatch, batch.size() - done));
+    rotate_digits(keys, part, on_two_cores, accumulators);
+    if (on_two_cores) {
+      fill_on_two_cores(keys, accumulators, part);
+    } else {
+      for (size_t i = 0; i < part.size(); ++i) fill_selectors(keys, accumulators[i], part[i], 0, kSelectorLevels);
+    }
   }
 }
 
-void Evaluator::refresh_on_two_cores(const Refresh& refresh) const {
-  thread_local Scratch<Leaf> scratch;
-  Leaf& accumulator = *scratch.get(1);
-  rotate_digits(*keys_, {&refresh, 1}, true, &accumulator);
-  constexpr unsigned kShare = kSelectorLevels / 2;
-  std::atomic<unsigned> next = 0;
-  const auto take_levels = [&] {
-    for (unsigned first = 0; (first = next.fetch_add(kShare)) < kSelectorLevels;) {
-      fill_selectors(*keys_, accumulator, refresh, first, kShare);
-    }
-  };
-  with_helper(take_levels, take_levels);
-}
+}  // namespace
+
+void Evaluator::refresh(std::span<const Refresh> batch) const { refresh_all(*keys_, batch, false); }
+
+void Evaluator::refresh_on_two_cores(std::span<const Refresh> batch) const { refresh_all(*keys_, batch, true); }
 
 }  // namespace lutra::runtime::lhe

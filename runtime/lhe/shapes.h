@@ -1,6 +1,6 @@
 #pragma once
 
-#include "runtime/core/lwe.h"
+#include "runtime/core/key_switch.h"
 #include "runtime/core/matrices.h"
 #include "runtime/lhe/ciphertexts.h"
 #include "runtime/lhe/parameters.h"
@@ -8,6 +8,10 @@
 namespace lutra::runtime::lhe {
 
 inline constexpr Ring kRing = {kPolynomials - 1, kDegree};
+
+/// An expansion runs from stage 10 down, and every later stage doubles the noise of those before it. Only the
+/// stages from this one up need a finer gadget than the trace's.
+inline constexpr unsigned kFirstFineStage = 6;
 
 constexpr KeySwitchShape key_switch_shape(const Parameters& parameters) {
   return {

@@ -8,6 +8,7 @@
 #include <cmath>
 #include <cstring>
 #include <numbers>
+#include <utility>
 
 #include "runtime/kernels/kernels.h"
 #include "runtime/kernels/workspace.h"
@@ -38,6 +39,7 @@ Vector splat(double value) {
 Vector load(const double* from) {
   return each_lane([&](size_t i) { return from[i]; });
 }
+Vector load_once(const double* from) { return load(from); }
 void store(const Vector& value, double* to) { std::memcpy(to, &value, sizeof value); }
 Vector operator+(const Vector& a, const Vector& b) {
   return each_lane([&](size_t i) { return a.lanes[i] + b.lanes[i]; });
@@ -65,6 +67,6 @@ void exchange(Vector& a, Vector& b) {
 
 }  // namespace eight_lanes
 
-Kernels eight_lane_kernels() { return eight_lanes::make_kernels("eight emulated lanes", kernels().sum_rows); }
+Kernels eight_lane_kernels() { return eight_lanes::make_kernels("eight emulated lanes", nullptr, nullptr); }
 
 }  // namespace lutra::runtime::test

@@ -160,8 +160,8 @@ TEST_CASE("a refresh on two cores is right with no helper, with one, and with to
     const auto batch = refreshes_of(page[0], 0, bits);
     const tbb::global_control allowed(tbb::global_control::max_allowed_parallelism, threads);
     tbb::task_arena(threads).execute([&] {
-      keys().lhe().refresh_on_two_cores(batch[0]);
-      tbb::parallel_for(1, 4, [&](int i) { keys().lhe().refresh_on_two_cores(batch[i]); });
+      keys().lhe().refresh_on_two_cores(std::span(batch).first(2));
+      tbb::parallel_for(2, 4, [&](int i) { keys().lhe().refresh_on_two_cores(batch[i]); });
     });
     CHECK(byte_of(bits) == bytes[0]);
   }
@@ -183,7 +183,7 @@ TEST_CASE("keys of other parameters work") {
   Buffer<Selector> bits(2);
   input.page(0, leaves[0]);
   server.lhe().expand(input, 0, {&bits[0]});
-  server.lhe().refresh_on_two_cores({{&leaves[0]}, nullptr, &bits[1]});
+  server.lhe().refresh_on_two_cores(Refresh{{&leaves[0]}, nullptr, &bits[1]});
   server.lhe().cmux(leaves[1], bits[0], {&leaves[0]}, {&leaves[0], nullptr, 2 * kDegree - 1});
   server.lhe().cmux(leaves[2], bits[1], {&leaves[1]}, {&leaves[1], nullptr, 2 * kDegree - 2});
   CHECK(Bundle::of_pages({&leaves[2], 1}, 1, 0).decrypt(secret) == std::vector<uint8_t>{0xc3});

@@ -1,3 +1,6 @@
+#include <barrier>
+#include <thread>
+
 #include "tests/runtime/support.h"
 
 namespace lutra::runtime::test {
@@ -195,14 +198,21 @@ TEST_CASE("a blind rotation turns by the sum at the set bits, whole or in halves
         CHECK(largest_error(&accumulators[i * start.size()], rotated(start, shape.degree, total[i])) <
               0x1p-26);
       }
-      Buffer<double> lone = reals_of(start), halves(start.size());
-      const Rotation rotation = {shape, matrices.data(), kBits, turns.data(), lone.data()};
-      for (unsigned step = 0; step < rotation.steps(); ++step) {
-        target.rotate_half(rotation, step, 0, halves.data());
-        target.rotate_half(rotation, step, 1, &halves[start.size() / 2]);
-        target.join_halves(rotation, halves.data(), &halves[start.size() / 2]);
-      }
-      CHECK(largest_error(lone.data(), rotated(start, shape.degree, total[0])) < 0x1p-26);
+      std::array<Buffer<double>, 2> copies = {reals_of(both), reals_of(both)};
+      Buffer<double> exchange(2 * both.size());
+      std::barrier meeting(2);
+      const auto run_half = [&](unsigned half) {
+        const Rotation rotation = {shape, matrices.data(), kBits, turns.data(), copies[half].data(), kBatch};
+        target.rotate_half(rotation, {0, rotation.steps()}, {half, exchange.data(), [&](unsigned) {
+          meeting.arrive_and_wait();
+          return true;
+        }});
+      };
+      std::thread other(run_half, 1);
+      run_half(0);
+      other.join();
+      CHECK(std::ranges::equal(copies[0], accumulators));
+      CHECK(std::ranges::equal(copies[1], accumulators));
     });
   }
 }
@@ -221,24 +231,24 @@ TEST_CASE("rotation by a monomial is right at every alignment") {
   });
 }
 
-TEST_CASE("sums of rows are exact") {
-  constexpr size_t kCount = 70, kWidth = 96, kBatch = 6;
+TEST_CASE_TEMPLATE("sums of rows are exact", T, uint32_t, float) {
+  constexpr size_t kCount = 70, kWidth = 48, kBatch = 7;
   std::mt19937 generator(5);
-  Buffer<uint32_t> rows(kCount * kWidth);
-  std::vector<int32_t> factors(kBatch * kCount);
-  std::ranges::generate(rows, std::ref(generator));
-  std::ranges::generate(factors, [&] { return static_cast<int32_t>(generator() % 9) - 4; });
-  std::vector<uint32_t> exact(kBatch * kWidth, 7);
+  Buffer<T> rows(kCount * kWidth);
+  std::vector<T> factors(kBatch * kCount);
+  std::ranges::generate(rows, [&] { return static_cast<T>(generator() >> (std::is_integral_v<T> ? 0 : 20)); });
+  std::ranges::generate(factors, [&] { return static_cast<T>(static_cast<int>(generator() % 9) - 4); });
+  std::vector<T> exact(kBatch * kWidth, 7);
   for (size_t i = 0; i < exact.size(); ++i) {
-    for (size_t row = 0; row < kCount; ++row)
-      exact[i] += factors[i / kWidth * kCount + row] * rows[row * kWidth + i % kWidth];
+    for (size_t row = 0; row < kCount; ++row) exact[i] += factors[i / kWidth * kCount + row] * rows[row * kWidth + i % kWidth];
   }
-  on_every_target([&](const Kernels& target) {
-    Buffer<uint32_t> out(exact.size());
+  for (const Kernels& target : supported_kernels()) {
+    Buffer<T> out(exact.size());
     std::ranges::fill(out, 7);
-    target.sum_rows({rows.data(), kCount, kWidth, factors.data(), out.data(), kBatch});
+    std::get<void (*)(const RowSum<T>&)>(std::tuple(target.sum_word_rows, target.sum_float_rows))(
+        {rows.data(), kCount, kWidth, factors.data(), out.data(), kBatch});
     CHECK(std::ranges::equal(out, exact));
-  });
+  }
 }
 
 TEST_CASE("mask times key is exact, even for the largest masks under a key of ones") {

@@ -2,6 +2,9 @@
 
 #include <cstdio>
 #include <cstdlib>
+#include <numeric>
+
+#include "runtime/core/modulus_switch.h"
 
 namespace lutra::runtime::test {
 
@@ -46,6 +49,33 @@ bool bit_of(const lhe::Selector& selector) {
   const double phase = phase_of(leaves[2])[0];
   REQUIRE(std::abs(centred(4 * phase)) < 0.02);
   return phase > 0.125;
+}
+
+void refresh_bit(bool bit, lhe::Selector& low, lhe::Selector& high) {
+  Buffer<lhe::Leaf> digit(1);
+  encrypt_zero(digit[0]);
+  digit[0].coefficients[lhe::kRing.dimension()] += lhe::digit_eighths(bit, bit) / 8.0;
+  keys().lhe().refresh(std::array{lhe::Refresh{{digit.data()}, &low, &high}});
+}
+
+double phase_of(std::span<const uint32_t> ciphertext, std::span<const int8_t> key) {
+  return to_real(ciphertext.back() - std::inner_product(key.begin(), key.end(), ciphertext.begin(), 0U));
+}
+
+double switched_phase(std::span<const uint32_t> ciphertext, std::span<const int8_t> key) {
+  std::vector<uint32_t> turns(key.size());
+  const uint32_t body = switch_modulus(ciphertext, lhe::kDegree, lhe::kSelectorLevels, turns.data());
+  const uint32_t turn = (body - std::inner_product(key.begin(), key.end(), turns.begin(), 0U)) % (2 * lhe::kDegree);
+  // A turn stands for the middle of the step above it.
+  return centred((turn + lhe::kSelectorLevels / 2.0) / (2 * lhe::kDegree));
+}
+
+std::vector<uint32_t> switch_key(const lhe::Leaf& leaf, unsigned coefficient) {
+  std::vector<double> large(lhe::kRing.dimension() + 1);
+  std::vector<uint32_t> small(keys().secret.parameters().small_dimension + 1);
+  extract(lhe::kRing, leaf.coefficients.data(), coefficient, large.data());
+  keys().prepared().key_switch.apply(large.data(), small.data(), 1);
+  return small;
 }
 
 void check_ratio(const char* what, double measured, double predicted, double low, double high) {

@@ -37,6 +37,18 @@ void encrypt_zero(lhe::Leaf& leaf);
 /// The bit that a selector holds, by what it selects.
 bool bit_of(const lhe::Selector& selector);
 
+/// Turns a digit of random masks into two selectors of `bit`.
+void refresh_bit(bool bit, lhe::Selector& low, lhe::Selector& high);
+
+/// Message plus noise of an LWE ciphertext in 32-bit words.
+double phase_of(std::span<const uint32_t> ciphertext, std::span<const int8_t> key);
+
+/// The phase that a blind rotation would turn by, after the modulus switch of a refresh.
+double switched_phase(std::span<const uint32_t> ciphertext, std::span<const int8_t> key);
+
+/// One coefficient of a leaf, under the small key.
+std::vector<uint32_t> switch_key(const lhe::Leaf& leaf, unsigned coefficient);
+
 /// The file that `write(writer)` makes.
 template <class Write>
 std::vector<uint8_t> file_of(files::Kind kind, const Write& write) {
