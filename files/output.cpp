@@ -41,7 +41,9 @@ OutputFile::OutputFile(std::string path, Replace replace, bool secret)
   std::error_code error;
   const fs::file_status status = fs::status(path_, error);
   if (fs::is_directory(status)) throw FileError(fmt::format("{}: cannot write: it is a folder", path_));
-  is_device_ = fs::is_other(status);
+  // Such a name may lead to a regular file that the shell has opened, and that must stay in its place.
+  const bool is_stream = path_ == "/dev/stdout" || path_ == "/dev/stderr" || path_.starts_with("/dev/fd/");
+  is_device_ = is_stream || fs::is_other(status);
   target_ = fs::weakly_canonical(path_, error).string();
   if (error || is_device_) target_ = path_;
   check_target();
@@ -121,7 +123,7 @@ void OutputFile::give_name() {
 }
 
 void OutputFile::copy_to_device() const {
-  const Descriptor device(::open(target_.c_str(), O_WRONLY | O_CLOEXEC));
+  const Descriptor device(::open(target_.c_str(), O_WRONLY | O_APPEND | O_CLOEXEC));
   if (!device) throw_system_error(path_, "cannot write");
   std::vector<uint8_t> buffer;
   for (uint64_t offset = 0; offset < size_;) {
@@ -132,6 +134,14 @@ void OutputFile::copy_to_device() const {
     if (done <= 0) throw_system_error(path_, "cannot write");
     offset += done;
   }
+}
+
+bool is_same_file(const std::string& first, const std::string& second) {
+  std::error_code error;
+  const auto resolve = [&](const std::string& path) {
+    return fs::weakly_canonical(fs::absolute(path, error), error);
+  };
+  return !fs::is_other(fs::status(first, error)) && resolve(first) == resolve(second) && !error;
 }
 
 void write_text(const std::string& path, std::string_view text, Replace replace) {

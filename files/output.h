@@ -41,6 +41,9 @@ class OutputFile {
   Descriptor draft_;
 };
 
+/// Whether two paths lead to one regular file, or would once it is written.
+bool is_same_file(const std::string& first, const std::string& second);
+
 /// Writes a whole text file through `OutputFile`.
 void write_text(const std::string& path, std::string_view text, Replace replace = Replace::AllButKeys);
 

@@ -1,0 +1,175 @@
+#include "api/keys.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <filesystem>
+#include <set>
+
+#include "files/reader.h"
+#include "files/writer.h"
+#include "lutra/error.h"
+#include "lutra/machine.h"
+#include "runtime/registry.h"
+
+namespace lutra {
+namespace {
+
+using files::Kind;
+
+template <class Material>
+constexpr Kind kKindOf = std::is_same_v<Material, runtime::SecretKey> ? Kind::SecretKey : Kind::PublicKey;
+
+template <class Material>
+Key<Material> read_key(files::Reader& reader) {
+  return {std::make_shared<const Material>(Material::read(reader)), reader.name()};
+}
+
+struct KeyPaths {
+  explicit KeyPaths(const std::filesystem::path& folder)
+      : secret_key(folder / "secret.key"),
+        public_key(folder / "public.key"),
+        server_key(folder / "server.key") {}
+
+  std::string secret_key;
+  std::string public_key;
+  std::string server_key;
+};
+
+void write_new_keys(const KeyPaths& paths, const std::vector<Backend>& backends, bool force) {
+  const auto secret = runtime::SecretKey::generate();
+  // Opening refuses a file that is in the way, and none appears until all three are whole.
+  files::Writer secret_file(paths.secret_key, Kind::SecretKey, secret.id(), force);
+  files::Writer public_file(paths.public_key, Kind::PublicKey, secret.id(), force);
+  files::Writer server_file(paths.server_key, Kind::ServerKey, secret.id(), force);
+  secret.write(secret_file);
+  runtime::PublicKey::generate(secret).write(public_file);
+  runtime::ServerKey::write(secret, server_file, backends);
+  server_file.commit();
+  public_file.commit();
+  secret_file.commit();
+}
+
+/// The server key is replaced only by one of the same secret that has all its backends and more.
+void add_backends(const KeyPaths& paths, const std::vector<Backend>& backends) {
+  const SecretKey secret = SecretKey::load(paths.secret_key);
+  std::set<Backend> all;
+  const bool has_server_key = std::filesystem::exists(paths.server_key);
+  if (has_server_key) {
+    const files::Reader reader(paths.server_key, {Kind::ServerKey});
+    reader.expect_key(secret.material().id(), paths.secret_key);
+    for (const auto& section : runtime::ServerKey::sections(reader)) all.insert(section.backend);
+  }
+  const size_t before = all.size();
+  for (const runtime::BackendEntry& entry : runtime::registered_backends()) {
+    if (std::ranges::count(backends, entry.backend) + std::ranges::count(backends, Backend::Auto) > 0) {
+      all.insert(entry.backend);
+    }
+  }
+  if (all.size() == before) {
+    throw FileError(paths.server_key + ": already exists, with those backends; --force makes new keys");
+  }
+  files::Writer writer(paths.server_key, Kind::ServerKey, secret.material().id(), has_server_key);
+  runtime::ServerKey::write(secret.material(), writer, std::vector(all.begin(), all.end()));
+  writer.commit();
+}
+
+}  // namespace
+
+template <class Material>
+Key<Material> Key<Material>::load(const std::string& path) {
+  if constexpr (std::is_same_v<Material, api::StoredServerKey>) {
+    return api::read_server_key(std::make_shared<const files::Contents>(path), Backend::Auto);
+  } else {
+    files::Reader reader(path, {kKindOf<Material>});
+    return read_key<Material>(reader);
+  }
+}
+
+template <class Material>
+void Key<Material>::save(const std::string& path, bool force) const {
+  if constexpr (std::is_same_v<Material, api::StoredServerKey>) {
+    files::write_text(path, material_->file->text(),
+                      force ? files::Replace::Anything : files::Replace::Nothing);
+  } else {
+    files::Writer writer(path, kKindOf<Material>, material_->id(), force);
+    material_->write(writer);
+    writer.commit();
+  }
+}
+
+template <class Material>
+std::string Key<Material>::identity() const {
+  if constexpr (std::is_same_v<Material, api::StoredServerKey>) {
+    return files::to_hex(material_->key.id());
+  } else {
+    return files::to_hex(material_->id());
+  }
+}
+
+template class Key<runtime::SecretKey>;
+template class Key<runtime::PublicKey>;
+template class Key<api::StoredServerKey>;
+
+EncryptionKey load_encryption_key(const std::string& path) {
+  files::Reader reader(path, {Kind::SecretKey, Kind::PublicKey});
+  if (reader.kind() == Kind::SecretKey) return read_key<runtime::SecretKey>(reader);
+  return read_key<runtime::PublicKey>(reader);
+}
+
+Keys Machine::generate_keys(const std::vector<Backend>& backends) const {
+  std::ranges::for_each(backends, api::require_available);
+  return in_arena([&] {
+    const auto secret = std::make_shared<const runtime::SecretKey>(runtime::SecretKey::generate());
+    std::vector<uint8_t> bytes;
+    files::Writer writer(bytes, Kind::ServerKey, secret->id());
+    runtime::ServerKey::write(*secret, writer, backends);
+    writer.commit();
+    auto file = std::make_shared<const files::Contents>(std::move(bytes), "the server key");
+    return Keys{
+        {secret, "the secret key"},
+        {std::make_shared<const runtime::PublicKey>(runtime::PublicKey::generate(*secret)), "the public key"},
+        api::read_server_key(std::move(file), Backend::Auto)};
+  });
+}
+
+void Machine::write_keys(const std::string& folder, const std::vector<Backend>& backends, bool force) const {
+  std::ranges::for_each(backends, api::require_available);
+  std::error_code error;
+  std::filesystem::create_directories(folder, error);
+  if (error) throw FileError(fmt::format("{}: cannot make the folder: {}", folder, error.message()));
+  const KeyPaths paths(folder);
+  const bool adds = !force && !backends.empty() && std::filesystem::exists(paths.secret_key, error);
+  execute([&] { adds ? add_backends(paths, backends) : write_new_keys(paths, backends, force); });
+}
+
+ServerKey Machine::load_server_key(const std::string& path) const {
+  return in_arena(
+      [&] { return api::read_server_key(std::make_shared<const files::Contents>(path), options_.backend); });
+}
+
+namespace api {
+
+ServerKey read_server_key(std::shared_ptr<const files::Contents> file, Backend backend) {
+  files::Reader reader(file, {Kind::ServerKey});
+  StoredServerKey stored{runtime::ServerKey::read(reader, std::array{backend}), std::move(file)};
+  stored.file->release(stored.file->bytes());
+  return {std::make_shared<const StoredServerKey>(std::move(stored)), reader.name()};
+}
+
+bool is_available(Backend backend) {
+  return backend == Backend::Auto ||
+         std::ranges::count(runtime::registered_backends(), backend, &runtime::BackendEntry::backend) > 0;
+}
+
+void require_available(Backend backend) {
+  if (is_available(backend)) return;
+  std::vector<std::string_view> names;
+  for (const runtime::BackendEntry& entry : runtime::registered_backends())
+    names.push_back(name_of(entry.backend));
+  throw Error(
+      fmt::format("this release has no backend {}; it has {}", name_of(backend), fmt::join(names, ", ")));
+}
+
+}  // namespace api
+}  // namespace lutra

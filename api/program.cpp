@@ -1,0 +1,50 @@
+#include "lutra/program.h"
+
+#include "api/fields.h"
+#include "api/object_file.h"
+#include "assembler/assembler.h"
+#include "isa/listing.h"
+#include "lutra/error.h"
+
+namespace lutra {
+namespace {
+
+assembler::Options for_assembler(const AssemblyOptions& options) {
+  return {.defines = options.defines,
+          .include_folders = {options.include_folders.begin(), options.include_folders.end()},
+          .colour = options.colour};
+}
+
+}  // namespace
+
+Program::Program(isa::Object object) : object_(std::make_shared<const isa::Object>(std::move(object))) {}
+
+Program Program::load(const std::string& path, const AssemblyOptions& options) {
+  // The name counts too, so that an object with a damaged start is not taken for source.
+  if (!files::peek_kind(path) && !api::to_lower(path).ends_with(".lobj")) {
+    return Program(assembler::assemble_file(path, for_assembler(options)));
+  }
+  files::Reader reader(path, {files::Kind::Object});
+  if (!options.defines.empty()) {
+    throw ProgramError(path + ": -D goes with source, but this is an object; assemble it again with -D");
+  }
+  return Program(api::read_object(reader));
+}
+
+Program Program::assemble(std::string_view source, const std::string& name, const AssemblyOptions& options) {
+  return Program(assembler::assemble(source, name, for_assembler(options)));
+}
+
+void Program::save(const std::string& path, bool force) const {
+  files::Writer writer(path, files::Kind::Object, {}, force);
+  api::write_object(writer, *object_);
+  writer.commit();
+}
+
+std::string Program::listing() const { return isa::listing(*object_); }
+
+std::vector<Field> Program::secret_inputs() const { return api::fields_of(*object_, api::is_secret_input); }
+std::vector<Field> Program::public_inputs() const { return api::fields_of(*object_, api::is_public_input); }
+std::vector<Field> Program::outputs() const { return api::fields_of(*object_, api::is_output); }
+
+}  // namespace lutra

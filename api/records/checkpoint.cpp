@@ -1,0 +1,140 @@
+#include "api/records/checkpoint.h"
+
+#include <fmt/core.h>
+
+#include <cmath>
+
+#include "lutra/error.h"
+#include "runtime/lhe/noise.h"
+
+namespace lutra::api {
+namespace {
+
+Backend read_backend(files::Reader& reader) {
+  return reader.read_enum(static_cast<Backend>(kBackendNames.size() - 1), "a backend is unknown");
+}
+
+void write_work(files::Writer& writer, const vm::Work& work) {
+  writer.write<uint64_t>(work.blind_rotations);
+  writer.write<uint64_t>(work.cmuxes);
+  writer.write<double>(work.seconds);
+}
+
+vm::Work read_work(files::Reader& reader) {
+  const vm::Work work = {reader.read<uint64_t>(), reader.read<uint64_t>(), reader.read<double>()};
+  reader.require(std::isfinite(work.seconds) && work.seconds >= 0, "a time is out of range");
+  return work;
+}
+
+void write_report(files::Writer& writer, const vm::Report& report) {
+  write_work(writer, report.total);
+  writer.write<double>(report.log2_failure);
+  writer.write<uint32_t>(report.nodes.size());
+  for (const auto& [backend, count] : report.nodes) {
+    writer.write<Backend>(backend);
+    writer.write<uint64_t>(count);
+  }
+  writer.write<uint32_t>(report.lines.size());
+  for (const auto& [line, work] : report.lines) {
+    writer.write<uint32_t>(line);
+    write_work(writer, work);
+  }
+}
+
+vm::Report read_report(files::Reader& reader) {
+  vm::Report report;
+  report.total = read_work(reader);
+  report.log2_failure = reader.read<double>();
+  reader.require(report.log2_failure <= 0, "a probability is out of range");
+  for (uint32_t left = reader.read_count(1); left > 0; --left) {
+    const Backend backend = read_backend(reader);
+    report.nodes[backend] = reader.read<uint64_t>();
+  }
+  for (uint32_t left = reader.read_count(1); left > 0; --left) {
+    const auto line = reader.read<uint32_t>();
+    report.lines[line] = read_work(reader);
+  }
+  return report;
+}
+
+vm::Snapshot read_snapshot(files::Reader& reader, const runtime::lhe::Parameters& parameters) {
+  vm::Snapshot snapshot = {reader.read<uint64_t>(), reader.read<uint32_t>(),
+                           runtime::lhe::Bundle::read(reader), read_report(reader)};
+  reader.require(!snapshot.bundle.fresh(), "a ciphertext is of the wrong kind");
+  reader.require(snapshot.bundle.noise() <= runtime::lhe::noise_model(parameters).limit,
+                 "a noise bound is too large");
+  return snapshot;
+}
+
+}  // namespace
+
+void write_checkpoint(files::Writer& writer, const Checkpoint& checkpoint) {
+  runtime::lhe::write_parameters(writer, checkpoint.parameters);
+  write_fields(writer, checkpoint.fields);
+  const RunIdentity& identity = checkpoint.identity;
+  for (const files::Digest& digest : {identity.program, identity.publics, identity.inputs})
+    writer.write_span(digest);
+  writer.write<Backend>(identity.backend);
+  writer.write_flag(identity.optimise);
+  writer.write_flag(identity.fold);
+  writer.write<uint64_t>(checkpoint.records);
+  writer.write<uint64_t>(checkpoint.finished);
+  write_report(writer, checkpoint.report);
+  writer.write_flag(checkpoint.snapshot.has_value());
+  if (!checkpoint.snapshot) return;
+  writer.write<uint32_t>(checkpoint.under_way);
+  writer.write<uint64_t>(checkpoint.snapshot->steps);
+  writer.write<uint32_t>(checkpoint.snapshot->bytes);
+  checkpoint.snapshot->bundle.write(writer);
+  write_report(writer, checkpoint.snapshot->report);
+}
+
+Checkpoint read_checkpoint(files::Reader& reader) {
+  Checkpoint checkpoint{runtime::lhe::read_parameters(reader), read_fields(reader)};
+  RunIdentity& identity = checkpoint.identity;
+  for (files::Digest* digest : {&identity.program, &identity.publics, &identity.inputs})
+    reader.read_span(*digest);
+  identity.backend = read_backend(reader);
+  identity.optimise = reader.read_flag();
+  identity.fold = reader.read_flag();
+  checkpoint.records = reader.read<uint64_t>();
+  checkpoint.finished = reader.read<uint64_t>();
+  reader.require(checkpoint.finished < checkpoint.records, "its count of finished records is out of range");
+  checkpoint.report = read_report(reader);
+  if (reader.read_flag()) {
+    checkpoint.under_way = reader.read<uint32_t>();
+    const auto most =
+        std::min<uint64_t>(identity.fold ? 1 : kMaxBatchRecords, checkpoint.records - checkpoint.finished);
+    reader.require(checkpoint.under_way >= 1 && checkpoint.under_way <= most,
+                   "its count of records under way is out of range");
+    checkpoint.snapshot = read_snapshot(reader, checkpoint.parameters);
+  }
+
+  uint64_t found = 0;
+  for (files::Reader rest = reader; rest.remaining() > 0;) {
+    found += read_batch(rest, checkpoint.fields, true, checkpoint.parameters).records;
+  }
+  reader.require(found == (identity.fold ? std::min<uint64_t>(checkpoint.finished, 1) : checkpoint.finished),
+                 "its count of finished records is wrong");
+  return checkpoint;
+}
+
+void expect_same_run(const files::Reader& reader, const Checkpoint& found, const Checkpoint& wanted) {
+  const auto expect = [&](bool same, std::string_view difference) {
+    if (same) return;
+    throw FileError(fmt::format("{}: this checkpoint is from a run with {}; remove it to start again",
+                                reader.name(), difference));
+  };
+  const RunIdentity& was = found.identity;
+  const RunIdentity& is = wanted.identity;
+  expect(was.program == is.program, "a different program");
+  expect(was.inputs == is.inputs, "different input files");
+  expect(was.publics == is.publics, "different public values");
+  expect(was.backend == is.backend && was.optimise == is.optimise && was.fold == is.fold,
+         "a different --backend, -O or --fold");
+  reader.require(found.parameters == wanted.parameters && found.fields == wanted.fields &&
+                     found.records == wanted.records,
+                 "it does not fit the run that it names");
+}
+
+}  // namespace lutra::api

@@ -1,0 +1,120 @@
+#include "api/records/record_file.h"
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "api/fields.h"
+#include "lutra/error.h"
+
+namespace lutra {
+namespace api {
+
+void write_fields(files::Writer& writer, std::span<const Field> fields) {
+  writer.write<uint32_t>(fields.size());
+  for (const Field& field : fields) {
+    writer.write_string(field.name);
+    writer.write<Type>(field.type);
+    writer.write_flag(field.is_array);
+    writer.write<uint32_t>(field.length);
+  }
+}
+
+std::vector<Field> read_fields(files::Reader& reader) {
+  std::vector<Field> fields;
+  std::unordered_set<std::string> names;
+  uint64_t bytes = 0;
+  for (uint32_t left = reader.read_count(1); left > 0; --left) {
+    Field field{reader.read_string(), reader.read_enum(Type::Q8_8, "a type is unknown"), reader.read_flag(),
+                reader.read<uint32_t>()};
+    reader.require(!field.name.empty() && isa::is_name_start(field.name[0]) &&
+                       std::ranges::all_of(field.name, isa::is_name_part) && names.insert(field.name).second,
+                   "a name is malformed or repeated");
+    bytes += uint64_t{field.length} * bytes_per_element(field.type);
+    reader.require(field.length >= 1 && field.length <= (field.is_array ? isa::kMaxArrayLength : 1) &&
+                       bytes <= isa::kMaxVariableBytes,
+                   "a length is out of range");
+    fields.push_back(std::move(field));
+  }
+  return fields;
+}
+
+RecordFile::RecordFile(files::Reader reader) : reader_(std::move(reader)) {
+  reader_.expect_kind({files::Kind::Inputs, files::Kind::Result});
+  header_ = {reader_.kind(), reader_.key(), runtime::lhe::read_parameters(reader_), read_fields(reader_),
+             reader_.read<uint64_t>()};
+  uint64_t found = 0;
+  for (files::Reader rest = reader_; rest.remaining() > 0;) found += read_batch(rest).records;
+  reader_.require(found == header_.records && found > 0, "its count of records is wrong");
+}
+
+Batch RecordFile::read_batch(files::Reader& reader) const {
+  return api::read_batch(reader, header_.fields, header_.kind == files::Kind::Result, header_.parameters);
+}
+
+void RecordFile::expect_key(const files::KeyId& key, const runtime::lhe::Parameters& parameters,
+                            const std::string& owner) const {
+  reader_.expect_key(key, owner);
+  reader_.require(parameters == header_.parameters, "its parameters are not those of its key");
+}
+
+EncryptedRecord BatchCursor::next() {
+  if (batch_ && file_->header().records == 1) return {batch_, 0};
+  if (!batch_ || position_ == batch_->records) {
+    batch_ = std::make_shared<const Batch>(file_->read_batch(reader_));
+    starts_ = record_starts(batch_->records, batch_->layout.bytes);
+    position_ = 0;
+  }
+  return {batch_, starts_[position_++]};
+}
+
+RecordWriter::RecordWriter(Destination& destination, const RecordHeader& header) : destination_(destination) {
+  if (destination.path_) {
+    writer_.emplace(*destination.path_, header.kind, header.key, destination.force_);
+  } else {
+    writer_.emplace(memory_, header.kind, header.key);
+  }
+  runtime::lhe::write_parameters(*writer_, header.parameters);
+  write_fields(*writer_, header.fields);
+  writer_->write<uint64_t>(header.records);
+  first_batch_ = writer_->size();
+}
+
+void RecordWriter::commit() {
+  writer_->commit();
+  if (!destination_.path_) destination_.memory_ = Ciphertext::from_bytes(std::move(memory_));
+}
+
+}  // namespace api
+
+Ciphertext::Ciphertext(api::RecordFile file)
+    : file_(std::make_shared<const api::RecordFile>(std::move(file))) {}
+
+Ciphertext Ciphertext::load(const std::string& path) {
+  return Ciphertext(api::RecordFile(files::Reader(path)));
+}
+
+Ciphertext Ciphertext::from_bytes(std::vector<uint8_t> bytes, const std::string& name) {
+  return Ciphertext(api::RecordFile(files::Reader(std::move(bytes), name)));
+}
+
+void Ciphertext::save(const std::string& path, bool force) const {
+  files::write_text(path, file_->reader().contents().text(),
+                    force ? files::Replace::Anything : files::Replace::AllButKeys);
+}
+
+std::vector<uint8_t> Ciphertext::to_bytes() const {
+  const auto bytes = file_->reader().contents().bytes();
+  return {bytes.begin(), bytes.end()};
+}
+
+uint64_t Ciphertext::records() const { return file_->header().records; }
+
+const std::vector<Field>& Ciphertext::fields() const { return file_->header().fields; }
+
+Ciphertext Destination::ciphertext() const {
+  if (path_) return Ciphertext::load(*path_);
+  if (!memory_) throw FileError("nothing has been written to this destination");
+  return *memory_;
+}
+
+}  // namespace lutra

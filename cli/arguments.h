@@ -1,0 +1,56 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "lutra/machine.h"
+
+namespace lutra::cli {
+
+enum class Status : uint8_t { Done = 0, Failed = 1, Usage = 2, Faulted = 3, Interrupted = 130 };
+
+struct Arguments;
+using Command = Status (*)(const Arguments&);
+
+/// The command line. Each command takes some of these; parse.cpp says which.
+struct Arguments {
+  Command command = nullptr;  ///< Null if parsing has done all there is to do, as for --help.
+  Status status = Status::Done;
+
+  std::string program;
+  AssemblyOptions assembly;
+  std::vector<std::string> operands;  ///< Values; for `run` also files, and for `bench` names.
+  std::vector<std::string> value_files;
+  std::string file;
+  std::string key;
+  std::string output;
+  std::string stats;
+  std::string dot;
+  std::vector<Backend> backends;
+  MachineOptions machine;
+  RunOptions run;
+  bool json = false;
+  bool csv = false;
+  bool force = false;
+  bool partial = false;
+  bool listing = false;
+  bool trace = false;
+  bool verbose = false;
+};
+
+Arguments parse_arguments(int count, const char* const* words);
+
+Status asm_command(const Arguments& arguments);
+Status bench_command(const Arguments& arguments);
+Status cost_command(const Arguments& arguments);
+Status debug_command(const Arguments& arguments);
+Status decrypt_command(const Arguments& arguments);
+Status encrypt_command(const Arguments& arguments);
+Status inspect_command(const Arguments& arguments);
+Status keygen_command(const Arguments& arguments);
+Status params_command(const Arguments& arguments);
+Status run_command(const Arguments& arguments);
+Status sim_command(const Arguments& arguments);
+Status try_command(const Arguments& arguments);
+
+}  // namespace lutra::cli

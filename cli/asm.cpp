@@ -1,0 +1,19 @@
+#include "cli/common.h"
+#include "cli/console.h"
+
+namespace lutra::cli {
+
+Status asm_command(const Arguments& arguments) {
+  if (arguments.output.empty() && !arguments.listing) {
+    log_error("-o FILE or --listing is needed\nTry 'lutra asm --help'.");
+    return Status::Usage;
+  }
+  protect_sources(arguments);
+  const Program program = load_program(arguments);
+  if (arguments.listing) print(program.listing());
+  flush_output();
+  if (!arguments.output.empty()) program.save(arguments.output, arguments.force);
+  return Status::Done;
+}
+
+}  // namespace lutra::cli

@@ -1,0 +1,46 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "cli/arguments.h"
+#include "files/output.h"
+
+namespace lutra::cli {
+
+Program load_program(const Arguments& arguments);
+/// `assignments` and the files of --inputs.
+Values read_values(const Arguments& arguments, const std::vector<std::string>& assignments);
+
+/// Refuses an output that would take the place of the program, of clear values or of another output.
+void protect_sources(const Arguments& arguments);
+
+/// A report such as --stats. Its path is tried at once, before the work, and it appears only at `write`.
+class ReportFile {
+ public:
+  /// Does nothing if `path` is empty.
+  ReportFile(const std::string& path, bool force);
+  void write(std::string_view text);
+
+ private:
+  std::optional<files::OutputFile> file_;
+};
+
+/// Prints outcomes in the format that was asked for, and their faults on standard error.
+class OutcomePrinter {
+ public:
+  explicit OutcomePrinter(const Arguments& arguments);
+
+  void operator()(const Outcome& outcome);
+  Status status() const { return status_; }
+
+ private:
+  Format format_;
+  Status status_ = Status::Done;
+};
+
+/// Its name, its security and its failure probability.
+std::string summary_of(const ParameterSet& parameters);
+
+}  // namespace lutra::cli

@@ -1,0 +1,54 @@
+#include <fmt/core.h>
+
+#include <cmath>
+#include <sstream>
+
+#include "cli/common.h"
+#include "cli/console.h"
+
+namespace lutra::cli {
+namespace {
+
+void print_cost(const Statistics& cost) {
+  constexpr std::string_view kRow = "{:>5} {:>10} {:>10} {:>12}  {}\n";
+  print(fmt::format(kRow, "line", "rotations", "CMuxes", "time", "source"));
+  for (const LineCost& line : cost.lines) {
+    if (line.line == 0) continue;
+    print(fmt::format(kRow, line.line, line.blind_rotations, line.cmuxes, format_duration(line.seconds),
+                      line.source));
+  }
+  if (!cost.lines.empty() && cost.lines.front().line == 0) {
+    const LineCost& packing = cost.lines.front();
+    print(fmt::format(kRow, "-", packing.blind_rotations, packing.cmuxes, format_duration(packing.seconds),
+                      "(packing the result)"));
+  }
+  print("\n");
+  if (cost.records > 1) print(fmt::format("records:             {}\n", cost.records));
+  print(fmt::format("blind rotations:     {}\n", cost.blind_rotations));
+  print(fmt::format("CMuxes:              {}\n", cost.cmuxes));
+  print(fmt::format("predicted time:      {} on {} thread{}\n", format_duration(cost.seconds), cost.threads,
+                    cost.threads == 1 ? "" : "s"));
+  print(fmt::format("failure probability: {}\n",
+                    std::isinf(cost.log2_failure) ? "0" : fmt::format("2^{:.1f}", cost.log2_failure)));
+}
+
+}  // namespace
+
+Status cost_command(const Arguments& arguments) {
+  protect_sources(arguments);
+  const Program program = load_program(arguments);
+  ReportFile dot(arguments.dot, arguments.force);
+  std::ostringstream graph;
+  const Statistics cost = Machine(arguments.machine)
+                              .cost(program, read_values(arguments, arguments.operands),
+                                    arguments.dot.empty() ? nullptr : &graph);
+  if (arguments.json) {
+    print(to_json(cost) + "\n");
+  } else {
+    print_cost(cost);
+  }
+  dot.write(graph.view());
+  return Status::Done;
+}
+
+}  // namespace lutra::cli

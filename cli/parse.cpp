@@ -1,0 +1,216 @@
+#include <fmt/core.h>
+
+#include <CLI/CLI.hpp>
+#include <sstream>
+
+#include "cli/arguments.h"
+#include "cli/console.h"
+
+namespace lutra::cli {
+namespace {
+
+constexpr const char* kValuesHelp = "name=5, x=0.75, bids=1,2,3, bids[2]=7, key=hex:0a0b or word=text:hello";
+
+Backend backend_named(const std::string& name) {
+  return static_cast<Backend>(std::ranges::find(kBackendNames, name) - kBackendNames.begin());
+}
+
+/// Declares one command. Options that several commands share are worded once, here.
+class Declaration {
+ public:
+  Declaration(CLI::App& parent, Arguments& arguments, Command command, const char* name, const char* summary,
+              const char* example)
+      : app_(*parent.add_subcommand(name, summary)), to_(arguments) {
+    app_.footer(fmt::format("Example:\n  lutra {} {}", name, example));
+    app_.callback([&arguments, command] { arguments.command = command; });
+  }
+
+  Declaration& flag(const char* name, bool& value, const char* help) {
+    app_.add_flag(name, value, help);
+    return *this;
+  }
+
+  Declaration& path(const char* name, std::string& value, const char* help, bool is_required = false,
+                    const char* kind = "FILE") {
+    const auto not_empty = [](const std::string& text) {
+      return std::string(text.empty() ? "the name is empty" : "");
+    };
+    app_.add_option(name, value, help)
+        ->required(is_required)
+        ->type_name(name[0] == '-' ? kind : "")
+        ->check(not_empty);
+    return *this;
+  }
+
+  Declaration& operands(const char* name, const char* help) {
+    app_.add_option(name, to_.operands, help)->type_name("");
+    return *this;
+  }
+
+  Declaration& program() {
+    path("PROGRAM", to_.program, "Source (.lasm) or an object (.lobj)", true);
+    repeatable("-D", to_.assembly.defines, "NAME=VALUE", "Override a .equ");
+    return repeatable("-I", to_.assembly.include_folders, "DIR", "Look here too for included files");
+  }
+
+  Declaration& values(const char* name = "VALUES", const char* help = kValuesHelp) {
+    operands(name, help);
+    return repeatable("--inputs", to_.value_files, "FILE",
+                      "Read values, or many records, from JSON, JSON Lines or CSV");
+  }
+
+  Declaration& key(const char* help) { return path("--key", to_.key, help, true); }
+  Declaration& output(const char* help) { return path("-o,--output", to_.output, help, true).force(); }
+  Declaration& force() { return flag("--force", to_.force, "Overwrite a key"); }
+  Declaration& json() { return flag("--json", to_.json, "Print one JSON object a line"); }
+  Declaration& stats() { return path("--stats", to_.stats, "Write the time and the work, as JSON"); }
+  Declaration& fold() {
+    return flag("--fold", to_.run.fold, "Feed each record's .state to the next; keep the last result");
+  }
+
+  Declaration& formats() {
+    json().app_.add_flag("--csv", to_.csv, "Print a header, and a row for each record")->excludes("--json");
+    return *this;
+  }
+
+  Declaration& max_steps() {
+    return count("--max-steps", to_.machine.max_steps,
+                 "The most instructions to execute over all paths (10000000)");
+  }
+
+  Declaration& threads() { return count("--threads", to_.machine.threads, "Threads to use (every core)"); }
+
+  Declaration& backend() {
+    const auto set = [&to = to_](const std::string& name) { to.machine.backend = backend_named(name); };
+    only_backends(app_.add_option_function<std::string>("--backend", set, "How tables are evaluated (auto)"));
+    return threads();
+  }
+
+  Declaration& backends() {
+    const auto set = [&to = to_](const std::vector<std::string>& names) {
+      for (const std::string& name : names) to.backends.push_back(backend_named(name));
+    };
+    only_backends(app_.add_option_function<std::vector<std::string>>(
+        "--backend", set, "Include this backend beside lhe; if DIR has keys, add it to them"));
+    return threads();
+  }
+
+  /// What decides an encrypted run's work.
+  Declaration& planning() {
+    const auto set = [&to = to_](int level) { to.machine.optimise = level > 0; };
+    app_.add_option_function<int>("-O", set, "-O0 turns the optimiser off")
+        ->check(CLI::Range(0, 3).description(""))
+        ->type_name("LEVEL");
+    return backend().max_steps();
+  }
+
+  Declaration& checkpoints() {
+    path("--checkpoint", to_.run.checkpoint,
+         "Save the run here as it goes, and go on from here if the file exists");
+    app_.add_option("--checkpoint-seconds", to_.run.checkpoint_seconds, "How often to save it (60)")
+        ->check(CLI::Range(0.0, 1e9).description(""))
+        ->type_name("SECONDS");
+    return *this;
+  }
+
+ private:
+  Declaration& repeatable(const char* name, std::vector<std::string>& values, const char* kind,
+                          const char* help) {
+    app_.add_option(name, values, help)->allow_extra_args(false)->type_name(kind);
+    return *this;
+  }
+
+  template <class Number>
+  Declaration& count(const char* name, Number& value, const char* help) {
+    // Read as signed, so that -1 is refused and not wrapped.
+    constexpr auto kMost = static_cast<int64_t>(std::numeric_limits<Number>::max() / 2);
+    app_.add_option_function<int64_t>(
+            name, [&value](int64_t number) { value = number; }, help)
+        ->check(CLI::Range(int64_t{1}, kMost).description(""))
+        ->type_name("N");
+    return *this;
+  }
+
+  static void only_backends(CLI::Option* option) {
+    option->check(CLI::IsMember(std::vector<std::string>(kBackendNames.begin(), kBackendNames.end())))
+        ->type_name("NAME");
+  }
+
+  CLI::App& app_;
+  Arguments& to_;
+};
+
+void declare_commands(CLI::App& app, Arguments& to) {
+  const auto command = [&](auto... parts) { return Declaration(app, to, parts...); };
+  // clang-format off
+  command(try_command, "try", "Make throw-away keys, then encrypt, run and decrypt", "max.lasm v=3,9,4")
+      .program().values().formats().fold().planning().stats().force();
+  command(asm_command, "asm", "Assemble source into an object", "max.lasm -D N=16 -o max.lobj")
+      .program().path("-o,--output", to.output, "The object to write").force()
+      .flag("--listing", to.listing, "Print each instruction with its tables");
+  command(sim_command, "sim", "Run in the clear", "max.lasm --inputs records.csv --csv")
+      .program().values().formats().fold().max_steps()
+      .flag("--trace", to.trace, "Show each instruction as it runs")
+      .flag("-v,--verbose", to.verbose, "Show each bounded loop's highest count");
+  command(debug_command, "debug", "Step through a program in the clear, as in gdb", "max.lasm v=3,9,4")
+      .program().values().max_steps();
+  command(cost_command, "cost", "Predict an encrypted run's work and time, with no keys", "max.lasm --dot max.dot")
+      .program().values().json().planning().path("--dot", to.dot, "Write the graph for Graphviz").force();
+  command(keygen_command, "keygen", "Make secret.key, public.key and server.key", "-o keys")
+      .path("-o,--output", to.output, "The folder to write them in", true, "DIR").force().backends();
+  command(encrypt_command, "encrypt", "Encrypt a program's secret inputs", "max.lasm --key keys/public.key v=3,9,4 -o inputs.ct")
+      .program().key("The secret or the public key").values().output("The input file to write").threads()
+      .flag("--partial", to.partial, "Leave inputs out, for other files to give");
+  command(run_command, "run", "Evaluate a program on encrypted inputs", "max.lasm --key server.key inputs.ct -o result.ct")
+      .program().key("The server key")
+      .values("FILES_AND_VALUES", "Input or result files to join, and name=value for each .public input")
+      .output("The result to write").fold().planning().stats().checkpoints();
+  command(decrypt_command, "decrypt", "Print the outputs in a result", "--key keys/secret.key result.ct")
+      .key("The secret key").path("FILE", to.file, "The result", true).formats();
+  command(inspect_command, "inspect", "Check a file, and show what is public about it", "result.ct")
+      .path("FILE", to.file, "A key, an object, inputs, a result or a checkpoint", true).json();
+  command(params_command, "params", "Show each parameter set, with its security and failure probability", "--json")
+      .json();
+  command(bench_command, "bench", "Time instructions on secret operands", "add8 mul16 --threads 2")
+      .operands("NAME", "Such as add8, div16 or lut8 (all)").json().backend();
+  // clang-format on
+}
+
+std::string usage_error(const CLI::App& app, const CLI::ParseError& error) {
+  const auto chosen = app.get_subcommands();
+  if (!chosen.empty())
+    return fmt::format("{}\nTry 'lutra {} --help'.", error.what(), chosen.front()->get_name());
+  const std::vector<std::string> unknown = app.remaining();
+  return fmt::format("{}\nTry 'lutra --help'.", unknown.empty()
+                                                    ? "a command is needed"
+                                                    : fmt::format("unknown command '{}'", unknown.front()));
+}
+
+}  // namespace
+
+Arguments parse_arguments(int count, const char* const* words) {
+  Arguments arguments;
+  CLI::App app("Lutra runs assembly programs on encrypted data.", "lutra");
+  app.set_version_flag("--version", fmt::format("lutra {}", version()));
+  app.require_subcommand(1);
+  app.get_formatter()->label("SUBCOMMAND", "COMMAND");
+  app.group("Commands");
+  declare_commands(app, arguments);
+  app.footer("'lutra COMMAND --help' gives a command's options and an example.");
+  try {
+    app.parse(count, words);
+  } catch (const CLI::Success& request) {
+    std::ostringstream text;
+    app.exit(request, text, text);
+    print(text.str());
+    return {};
+  } catch (const CLI::ParseError& error) {
+    log_error(usage_error(app, error));
+    return {.status = Status::Usage};
+  }
+  arguments.assembly.colour = has_colour();
+  arguments.machine.warn = log_message;
+  return arguments;
+}
+
+}  // namespace lutra::cli

@@ -1,0 +1,57 @@
+#pragma once
+
+#include <memory>
+#include <string>
+#include <variant>
+
+namespace lutra {
+
+namespace runtime {
+class SecretKey;
+class PublicKey;
+}  // namespace runtime
+
+namespace api {
+struct StoredServerKey;
+}
+
+/// A handle on a key, which never changes. Copies share it, so a secret exists once, in guarded memory.
+template <class Material>
+class Key {
+ public:
+  /// Throws `FileError` for a file that is damaged or of another kind.
+  static Key load(const std::string& path);
+  /// Only `force` lets a key replace a file. A secret key's file can be read only by its owner.
+  void save(const std::string& path, bool force = false) const;
+
+  /// Hexadecimal; alike for the three keys of a set and all that is encrypted under them.
+  std::string identity() const;
+  /// What messages call it: its path, if it was loaded.
+  const std::string& name() const { return name_; }
+
+  /// For the library's own use.
+  Key(std::shared_ptr<const Material> material, std::string name)
+      : material_(std::move(material)), name_(std::move(name)) {}
+  const Material& material() const { return *material_; }
+
+ private:
+  std::shared_ptr<const Material> material_;
+  std::string name_;
+};
+
+using SecretKey = Key<runtime::SecretKey>;    ///< Encrypts and decrypts. It stays with the client.
+using PublicKey = Key<runtime::PublicKey>;    ///< Only encrypts.
+using ServerKey = Key<api::StoredServerKey>;  ///< Only runs programs.
+
+using EncryptionKey = std::variant<SecretKey, PublicKey>;
+
+/// Reads a secret or a public key, whichever the file holds.
+EncryptionKey load_encryption_key(const std::string& path);
+
+struct Keys {
+  SecretKey secret_key;
+  PublicKey public_key;
+  ServerKey server_key;
+};
+
+}  // namespace lutra

@@ -1,0 +1,6 @@
+#pragma once
+
+/// The whole public interface. Start with `Machine`.
+#include "lutra/debugger.h"
+#include "lutra/error.h"
+#include "lutra/machine.h"

@@ -1,0 +1,114 @@
+#pragma once
+
+#include <functional>
+#include <iosfwd>
+#include <memory>
+#include <optional>
+#include <stop_token>
+#include <string>
+#include <vector>
+
+#include "lutra/backend.h"
+#include "lutra/ciphertext.h"
+#include "lutra/keys.h"
+#include "lutra/program.h"
+#include "lutra/reports.h"
+#include "lutra/values.h"
+
+namespace lutra {
+
+struct MachineOptions {
+  unsigned threads = 0;  ///< 0 for every core that the process may use.
+  Backend backend = Backend::Auto;
+  bool optimise = true;
+  uint64_t max_steps = 10'000'000;  ///< Instructions executed for a record, over all its paths.
+  MessageSink warn;
+};
+
+struct SimulateOptions {
+  bool fold = false;  ///< As for a run.
+  MessageSink trace;  ///< Takes a line for each instruction executed.
+  std::stop_token stop;
+};
+
+struct EncryptOptions {
+  bool partial = false;  ///< Inputs may be left out, for other files to give.
+  std::stop_token stop;
+};
+
+struct RunOptions {
+  bool fold = false;  ///< Feeds each record's `.state` to the next, and keeps only the last result.
+  /// A file that the run goes on from if it exists, is saved to as it goes, and removes once it is done.
+  std::string checkpoint;
+  double checkpoint_seconds = 60;
+  std::stop_token stop;  ///< Saves the checkpoint, if there is one, and throws `Stopped`.
+  /// Takes the fraction done. It may be called from any of the machine's threads, one at a time.
+  std::function<void(double)> progress;
+};
+
+/// Does all of Lutra's work, on threads of its own. Several calls may share a machine at once.
+/// What a user can put right is thrown as an `Error`, before any encrypted work starts.
+///
+///     Machine machine;
+///     const Program program = Program::load("max.lasm");
+///     const Keys keys = machine.generate_keys();
+///     Destination inputs, result;
+///     machine.encrypt(program, keys.secret_key, Values().set("v", {1, 2, 3}), inputs);
+///     machine.run(program, keys.server_key, {inputs.ciphertext()}, {}, result);
+///     machine.decrypt(keys.secret_key, result.ciphertext(), [](const Outcome& outcome) { ... });
+class Machine {
+ public:
+  explicit Machine(MachineOptions options = {});
+
+  /// As given, but with the number of threads in use.
+  const MachineOptions& options() const { return options_; }
+
+  /// Runs in the clear, and refuses what an encrypted run would refuse.
+  std::vector<BoundedLoop> simulate(const Program& program, const Values& values, const OutcomeSink& sink,
+                                    const SimulateOptions& options = {}) const;
+  /// Predicts a run on freshly encrypted inputs, with no keys; only public values are needed. `dot` takes
+  /// the first record's graph in Graphviz's language.
+  Statistics cost(const Program& program, const Values& values = {}, std::ostream* dot = nullptr) const;
+
+  /// `lhe` is always among the backends.
+  Keys generate_keys(const std::vector<Backend>& backends = {}) const;
+  /// Writes secret.key, public.key and server.key. If the folder has a secret key and `backends` are
+  /// named, they are added to it, and what it encrypted stays valid. `force` starts anew instead.
+  void write_keys(const std::string& folder, const std::vector<Backend>& backends = {},
+                  bool force = false) const;
+  /// `ServerKey::load`, on this machine's threads.
+  ServerKey load_server_key(const std::string& path) const;
+
+  /// Passes over public values.
+  void encrypt(const Program& program, const EncryptionKey& key, const Values& values,
+               Destination& destination, const EncryptOptions& options = {}) const;
+  /// Joins `inputs` by position, where one of a single record applies to all, and evaluates each record.
+  Statistics run(const Program& program, const ServerKey& key, const std::vector<Ciphertext>& inputs,
+                 const Values& public_values, Destination& destination, const RunOptions& options = {}) const;
+  void decrypt(const SecretKey& key, const Ciphertext& result, const OutcomeSink& sink) const;
+  /// Makes throw-away keys, encrypts, runs and decrypts. The statistics are the run's; there is no
+  /// checkpoint.
+  Statistics try_out(const Program& program, const Values& values, const OutcomeSink& sink,
+                     const RunOptions& options = {}) const;
+
+  /// Times instructions such as "add8", or all of `benchmark_names()` if none is named.
+  void bench(const std::vector<std::string>& names, const std::function<void(const Latency&)>& sink) const;
+  static std::vector<std::string> benchmark_names();
+
+ private:
+  struct Arena;
+
+  void execute(const std::function<void()>& work) const;
+
+  template <class Work>
+  std::invoke_result_t<Work> in_arena(const Work& work) const {
+    std::optional<std::invoke_result_t<Work>> result;
+    execute([&] { result.emplace(work()); });
+    return std::move(*result);
+  }
+
+  MachineOptions options_;
+  std::shared_ptr<Arena> arena_;
+};
+
+}  // namespace lutra

@@ -1,0 +1,1 @@
+lutra_test(api lutra_api lutra_runtime)

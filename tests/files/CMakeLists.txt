@@ -1,0 +1,1 @@
+lutra_test(files lutra_files)

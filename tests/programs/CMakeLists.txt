@@ -1,0 +1,1 @@
+lutra_test(programs lutra_api)
