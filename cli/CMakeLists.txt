@@ -4,5 +4,5 @@ find_package(spdlog REQUIRED)
 file(GLOB sources CONFIGURE_DEPENDS *.cpp)
 add_executable(lutra ${sources})
 target_link_libraries(lutra PRIVATE lutra_api lutra_files CLI11::CLI11 spdlog::spdlog)
-# Nothing here is hot, and CLI11 takes several times as long to compile with optimisation.
-target_compile_options(lutra PRIVATE -O0)
+# Nothing here is hot, and CLI11 is slow to optimise.
+target_compile_options(lutra PRIVATE -O1)

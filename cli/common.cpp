@@ -15,7 +15,7 @@ Program load_program(const Arguments& arguments) {
 Values read_values(const Arguments& arguments, const std::vector<std::string>& assignments) {
   Values values;
   for (const std::string& assignment : assignments) values.parse(assignment);
-  for (const std::string& path : arguments.value_files) values.add_file(path);
+  for (const std::string& path : arguments.value_files) values.add_file(path == "-" ? "/dev/stdin" : path);
   return values;
 }
 

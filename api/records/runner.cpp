@@ -116,6 +116,7 @@ vm::Report Runner::run(Destination& destination) {
       if (options_.stop.stop_requested()) throw Stopped("the run was stopped");
       const Clock::time_point start = Clock::now();
       finish(evaluate(next_group()));
+      if (options_.progress) options_.progress(static_cast<double>(state_.finished) / records());
       // Another group as long as the last must not take the unsaved work past one interval.
       const std::chrono::duration<double> unsaved = (Clock::now() - saved_at_) + (Clock::now() - start);
       if (saves && state_.finished < records() && unsaved.count() >= options_.checkpoint_seconds) save();

@@ -57,6 +57,15 @@ TEST_CASE("small records share ciphertexts, across batches") {
   CHECK((decrypted(result) == simulated(program, values)));
 }
 
+TEST_CASE("trying out many records gives what simulating them does") {
+  const Program program = Program::assemble(".state u8 a");
+  const Values values = series("a", 1100, itself);
+  std::string text;
+  machine().try_out(program, values,
+                    [&](const Outcome& outcome) { text += to_string(outcome, Format::Json); });
+  CHECK((text == simulated(program, values)));
+}
+
 TEST_CASE("each input must come exactly once, with its type, under the run's key") {
   const Program program = Program::assemble(".state u16 v[3]");
   const auto part = [&](std::initializer_list<std::string_view> values) {

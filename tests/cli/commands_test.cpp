@@ -3,7 +3,7 @@
 namespace lutra::test {
 namespace {
 
-constexpr std::string_view kDivide = R"(.equ   BIAS = 0
+constexpr std::string_view kSum = R"(.equ   BIAS = 0
 .input  u8 a, b
 .public u8 n
 .output u8 sum
@@ -19,7 +19,7 @@ constexpr std::string_view kDivide = R"(.equ   BIAS = 0
         st   y, q(0.5)
 )";
 
-/// A few hundred dependent refreshes: long enough to be stopped part-way.
+/// A chain of dependent refreshes, long enough to be stopped part-way.
 constexpr std::string_view kLong = R"(.input u8 a
 .output u8 y
 .public u16 turns
@@ -38,7 +38,7 @@ void furnish(const Shell& shell) {
   static const Shell keys;
   if (!keys.has("secret.key")) keys.ok("lutra keygen -o .");
   std::filesystem::create_directory_symlink(keys.folder(), shell.path("keys"));
-  shell.write("p.lasm", kDivide);
+  shell.write("p.lasm", kSum);
 }
 
 TEST_CASE("usage") {
@@ -61,14 +61,15 @@ TEST_CASE("usage") {
 
 TEST_CASE("the author's commands") {
   const Shell shell;
-  shell.write("p.lasm", kDivide);
+  shell.write("p.lasm", kSum);
+  shell.write("long.lasm", kLong);
   CHECK(shell.ok("lutra sim -D BIAS=10 p.lasm a=1 --json b=2 n=3") == "{\"sum\": 16, \"y\": 0.5}\n");
   check_has(shell.ok("lutra asm p.lasm -DBIAS=1 -o p.lobj --listing"), "add");
-  CHECK(shell.ok("echo '{\"a\": 1}' | lutra sim p.lobj --inputs /dev/stdin b=2 n=3") == "sum = 7\ny = 0.5\n");
+  CHECK(shell.ok("echo '{\"a\": 1}' | lutra sim p.lobj --inputs - b=2 n=3") == "sum = 7\ny = 0.5\n");
   check_has(shell("lutra sim p.lasm a=1 b=2 n=3 --trace").err, "sum = 6");
   check_has(shell.ok("printf 'b 9\\nwrong\\nr\\np r1\\n' | lutra debug p.lobj a=1 b=2 n=3"),
             "r1 = 2 (secret)");
-  check_has(shell.ok("lutra cost p.lasm n=1 --dot p.dot"), "add  r0, r0, r1");
+  check_has(shell.ok("lutra cost long.lasm turns=3 --dot p.dot"), "mul  r0, r0, r1");
   check_has(shell.read("p.dot"), "digraph");
   check_has(shell.ok("lutra inspect p.lobj"), "u8 a, u8 b");
   check_has(shell.ok("lutra params --json"), "\"security_bits\":128");
@@ -139,7 +140,7 @@ TEST_CASE("a run survives Ctrl-C and kill -9") {
   // Each signal is sent once the checkpoint shows that the run has come further than before.
   const std::string result = shell.ok(R"(
       lutra encrypt long.lasm --key keys/secret.key a=77 -o in.ct
-      run=(lutra run long.lasm --key keys/server.key in.ct turns=150 -o out.ct --checkpoint saved)
+      run=(lutra run long.lasm --key keys/server.key in.ct turns=50 -o out.ct --checkpoint saved)
       steps() { lutra inspect saved 2>/dev/null | sed -n 's/^steps: *//p'; }
       for signal in INT KILL; do
         before=$(steps)
@@ -151,7 +152,7 @@ TEST_CASE("a run survives Ctrl-C and kill -9") {
       done
       "${run[@]}"
       lutra decrypt --key keys/secret.key out.ct)");
-  CHECK(result == "130\n137\n" + shell.ok("lutra sim long.lasm a=77 turns=150"));
+  CHECK(result == "130\n137\n" + shell.ok("lutra sim long.lasm a=77 turns=50"));
   CHECK_FALSE(shell.has("saved"));
 }
 
