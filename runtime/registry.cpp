@@ -1,5 +1,6 @@
 #include "runtime/registry.h"
 
+#include "runtime/amortized/backend.h"
 #include "runtime/lhe/prepared_keys.h"
 
 namespace lutra::runtime {
@@ -7,6 +8,7 @@ namespace lutra::runtime {
 std::span<const BackendEntry> registered_backends() {
   static constexpr BackendEntry kEntries[] = {
       {Backend::Lhe, lhe::write_key, lhe::read_key},
+      {Backend::Amortized, amortized::write_key, amortized::read_key, amortized::quotes},
   };
   return kEntries;
 }
