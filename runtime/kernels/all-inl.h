@@ -9,6 +9,8 @@
 #include "runtime/kernels/product-inl.h"
 // clang-format on
 
-inline Kernels make_kernels(const char* name, void (*sum_words)(const RowSum<uint32_t>&), void (*sum_floats)(const RowSum<float>&)) {
-  return {name, kLanes, forward, inverse, multiply_add, add_rotated, set_entry, product_add, product_spectra, rotate_steps, rotate_half, sum_words, sum_floats};
+inline Kernels make_kernels(const char* name, void (*sum_words)(const RowSum<uint32_t>&),
+                            void (*sum_floats)(const RowSum<float>&)) {
+  return {name,        kLanes,          forward, inverse,      multiply_add, add_rotated, set_entry,
+          product_add, product_spectra, cmux,    rotate_steps, rotate_half,  sum_words,   sum_floats};
 }

@@ -6,11 +6,13 @@ HWY_INLINE Quarters fraction(const Quarters& x) {
   return {fraction(x.q0), fraction(x.q1), fraction(x.q2), fraction(x.q3)};
 }
 
-HWY_INLINE Quarters nearest(const Quarters& x) { return {nearest(x.q0), nearest(x.q1), nearest(x.q2), nearest(x.q3)}; }
+HWY_INLINE Quarters nearest(const Quarters& x) {
+  return {nearest(x.q0), nearest(x.q1), nearest(x.q2), nearest(x.q3)};
+}
 
-/// The next digit of `scaled`, given the integer `above` that the digits so far round it to. Nothing is carried,
-/// and ties go to even, so digits have mean zero; otherwise the error under a reused selector would grow with
-/// the square of the depth.
+/// The next digit of `scaled`, given the integer `above` that the digits so far round it to. Nothing is
+/// carried, and ties go to even, so digits have mean zero; otherwise the error under a reused selector would
+/// grow with the square of the depth.
 HWY_INLINE Vector take_digit(Vector& scaled, Vector& above, Vector base) {
   const Vector before = above;
   scaled = scaled * base;
@@ -29,12 +31,12 @@ HWY_NOINLINE void split_digits(size_t degree, Gadget gadget, const double* polyn
   const Vector twiddle = outer_twiddle(half);
   for (size_t j = 0; j < degree / 4; j += kLanes) {
     Quarters x = load_quarters(polynomial + j, degree / 4);
-Quarters above = nearest(x);
+    Quarters above = nearest(x);
     double* to = out + half * degree / 2 + 2 * j;
 #pragma GCC unroll 2
     for (size_t level = 0; level < levels; ++level, to += gap) {
-      const Quarters digit = {take_digit(x.q0, above.q0, base), take_digit(x.q1, above.q1, base), take_digit(x.q2, above.q2, base),
-                              take_digit(x.q3, above.q3, base)};
+      const Quarters digit = {take_digit(x.q0, above.q0, base), take_digit(x.q1, above.q1, base),
+                              take_digit(x.q2, above.q2, base), take_digit(x.q3, above.q3, base)};
       store(split(digit, twiddle), to);
       if constexpr (kBothHalves) store(split(digit, outer_twiddle(1)), to + degree / 2);
       ahead.tick();
@@ -43,18 +45,18 @@ Quarters above = nearest(x);
   shared = ahead;
 }
 
-/// Adds the outer layer of the inverse to a polynomial. Only the addend is reduced, so the sum grows by at
-/// most 1/2, which costs a few of the spare bits.
+/// `out` = `base` + `sign` * the outer layer of the inverse. Only the addend is reduced, so the sum grows by
+/// at most 1/2, which costs a few of the spare bits.
 HWY_NOINLINE void join_add(size_t degree, const double* first, const double* second, double sign,
-                           double* polynomial, Prefetcher& shared) {
+                           const double* base, double* out, Prefetcher& shared) {
   Prefetcher ahead = shared;
   const Vector factor = splat(sign);
   for (size_t j = 0; j < degree / 4; j += kLanes) {
     const Quarters x = fraction(join(load_complex(first + 2 * j), load_complex(second + 2 * j)));
-    const Quarters sum = load_quarters(polynomial + j, degree / 4);
+    const Quarters sum = load_quarters(base + j, degree / 4);
     store(Quarters{mul_add(x.q0, factor, sum.q0), mul_add(x.q1, factor, sum.q1),
                    mul_add(x.q2, factor, sum.q2), mul_add(x.q3, factor, sum.q3)},
-          polynomial + j, degree / 4);
+          out + j, degree / 4);
     ahead.tick();
   }
   shared = ahead;

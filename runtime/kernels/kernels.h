@@ -52,14 +52,15 @@ struct Steps {
   unsigned last = 0;
 };
 
-/// One core's share of a rotation. The two halves of a spectrum are independent between the first layer of the
-/// transform and the last of its inverse, so each core keeps accumulators of its own, computes one half of
-/// each step, and swaps it for the other.
+/// One core's share of a rotation. The two halves of a spectrum are independent between the first layer of
+/// the transform and the last of its inverse, so each core keeps accumulators of its own, computes one half
+/// of each step, and swaps it for the other.
 struct Half {
   unsigned index = 0;
   double* exchange = nullptr;  ///< Shared by both cores: twice the size of the accumulators.
 
-  /// Called when this half of a step is in `exchange`. Returns true once the other is, or false to stop there.
+  /// Called when this half of a step is in `exchange`. Returns true once the other is, or false to stop
+  /// there.
   std::function<bool(unsigned step)> meet;
 };
 
@@ -105,6 +106,10 @@ struct Kernels {
 
   /// The same product left as unreduced spectra, at the scale of a matrix entry.
   void (*product_spectra)(const Shape& shape, const double* matrix, const double* in, double* spectra);
+
+  /// out = `zero` or X^turn * `one`, as `ggsw` holds 0 or 1. `out` may be either of them.
+  void (*cmux)(const Shape& shape, const double* ggsw, const double* zero, const double* one, unsigned turn,
+               double* out);
 
   void (*rotate_steps)(const Rotation& rotation, Steps steps);
 

@@ -26,7 +26,8 @@ class Product {
   /// Starts to fetch this core's share of a matrix, paced to end with its multiplication.
   void aim(const double* matrix, bool from_last_multiplication) {
     const size_t vectors = shape_.degree / 4 / kLanes;  // in a half
-    const size_t per_polynomial = vectors + halves_.count * vectors * (std::countr_zero(shape_.degree / 4) / 2) / 4;
+    const size_t per_polynomial =
+        vectors + halves_.count * vectors * (std::countr_zero(shape_.degree / 4) / 2) / 4;
     const size_t ticks = (digits_ + (from_last_multiplication ? shape_.outputs : 0)) * per_polynomial +
                          halves_.count * vectors * (shape_.paired ? 3 : 1) * (digits_ / 2);
     const size_t column = shape_.rows() * shape_.degree * sizeof(double);
@@ -37,32 +38,41 @@ class Product {
     ahead_.pace = std::min(kMaxPace, 1 + bytes * 15 / 16 / (ticks * batch_));
   }
 
-  /// Splits the inputs of a lone product into digits.
-  void take_inputs(const double* in) {
-    for (unsigned input = first_input_; input < shape_.inputs; ++input) take_input(0, input, in + input * shape_.degree);
+  /// Splits one member's inputs into digits.
+  void take_inputs(size_t member, const double* in) {
+    for (unsigned input = first_input_; input < shape_.inputs; ++input)
+      take_input(member, input, in + input * shape_.degree);
   }
 
-  /// Splits what one step of a rotation multiplies: the accumulator, times 1 - X^turn unless the step is paired.
+  /// Splits `zero` - X^turn * `one`, for one member.
+  void take_difference(size_t member, const double* zero, const double* one, unsigned turn) {
+    for (unsigned input = 0; input < shape_.inputs; ++input) {
+      add_rotated(shape_.degree, 1, zero + input * shape_.degree, -1, one + input * shape_.degree, turn,
+                  spare());
+      take_input(member, input, spare());
+    }
+  }
+
+  /// Splits what one step of a rotation multiplies: the accumulator, times 1 - X^turn unless the step is
+  /// paired.
   void take_step(const Rotation& rotation, unsigned step) {
-    const size_t degree = shape_.degree;
     for (size_t member = 0; member < batch_; ++member) {
+      const double* accumulator = rotation.accumulators + member * shape_.inputs * shape_.degree;
       const uint32_t* turns = rotation.turns + member * rotation.bits + (shape_.paired ? 2 * step : step);
       if (shape_.paired) {
         binomials()[member][0].set(twiddles_, turns[0]);
         binomials()[member][1].set(twiddles_, turns[1]);
         binomials()[member][2].set(twiddles_, turns[0] + turns[1]);
-      }
-      for (unsigned input = 0; input < shape_.inputs; ++input) {
-        const double* polynomial = rotation.accumulators + (member * shape_.inputs + input) * degree;
-        if (!shape_.paired) add_rotated(degree, 1, polynomial, -1, polynomial, turns[0], spare());
-        take_input(member, input, shape_.paired ? polynomial : spare());
+        take_inputs(member, accumulator);
+      } else {
+        take_difference(member, accumulator, accumulator, turns[0]);
       }
     }
   }
 
   /// Transforms and multiplies one half of the digits, into `out` if that is given.
   void multiply_half(const double* matrix, size_t half, double* out = nullptr) {
-    for (size_t member = 0;  member < batch_; ++member) {
+    for (size_t member = 0; member < batch_; ++member) {
       double* points = spectra_ + member * member_gap_ + half * shape_.degree / 2;
       for (size_t digit = 0; digit < digits_; ++digit) {
         transform_half<Direction::Forward>(twiddles_, half, points + digit * gap_, ahead_);
@@ -76,7 +86,8 @@ class Product {
                          .out_gap = out ? shape_.degree : gap_};
     const Members members = {spectra_, out ? out : output(0, 0), batch_, member_gap_, binomials()};
     auto* kernel = shape_.paired ? multiply_all<true> : multiply_all<false>;
-    kernel(on, twiddles_, members, shape_.outputs, half * shape_.degree / 2, (half + 1) * shape_.degree / 2, ahead_);
+    kernel(on, twiddles_, members, shape_.outputs, half * shape_.degree / 2, (half + 1) * shape_.degree / 2,
+           ahead_);
   }
 
   /// The outputs of the whole batch, which are numbered through.
@@ -91,20 +102,22 @@ class Product {
   /// All of the inputs' product but the inverse of its second half.
   void multiply(const double* matrix) {
     multiply_half(matrix, 0);
-    for (size_t index = 0;  index < outputs(); ++index) invert(index, 0);
+    for (size_t index = 0; index < outputs(); ++index) invert(index, 0);
     multiply_half(matrix, 1);
   }
 
-  /// `out` += `sign` * what `multiply` began.
-  void add_outputs(double sign, double* out) {
-    for (size_t index = 0; index < outputs(); ++index) {
-      
-      join(output(index, 0), invert(index, 1), sign, out + index * shape_.degree);
+  /// `out` = `base` + `sign` * what `multiply` began.
+  void add_outputs(const double* base, double sign, double* out) {
+    for (size_t index = 0, at = 0; index < outputs(); ++index, at += shape_.degree) {
+      join_add(shape_.degree, output(index, 0), invert(index, 1), sign, base + at, out + at, ahead_);
     }
   }
 
-  void join(const double* first, const double* second, double sign, double* polynomial) {
-    join_add(shape_.degree, first, second, sign, polynomial, ahead_);
+  /// Adds an output of which the other core computed the half that is `received`.
+  void add_shared_output(size_t index, const double* received, double sign, double* polynomial) {
+    const bool is_first = halves_.first == 0;
+    join_add(shape_.degree, is_first ? output(index, 0) : received, is_first ? received : output(index, 1),
+             sign, polynomial, polynomial, ahead_);
   }
 
   double* output(size_t index, size_t half) const {
@@ -140,25 +153,35 @@ class Product {
   Prefetcher ahead_;
 };
 
-/// Starts a lone product. Fetching a matrix that is still in L2 would only push the digits out of L1.
-inline void start_product(Product& product, const double* matrix, const double* in) {
+/// Fetching a matrix that is still in L2 would only push the digits out of L1.
+inline void aim_unless_repeated(Product& product, const double* matrix) {
   thread_local const double* previous = nullptr;
   if (std::exchange(previous, matrix) != matrix) product.aim(matrix, false);
-  product.take_inputs(in);
 }
 
 inline void product_add(const Shape& shape, const double* matrix, const double* in, unsigned first_input,
                         double sign, double* out) {
   Product product(shape, 1, {}, first_input);
-  start_product(product, matrix, in);
+  aim_unless_repeated(product, matrix);
+  product.take_inputs(0, in);
   product.multiply(matrix);
-  product.add_outputs(sign, out);
+  product.add_outputs(out, sign, out);
 }
 
 inline void product_spectra(const Shape& shape, const double* matrix, const double* in, double* spectra) {
   Product product(shape, 1);
-  start_product(product, matrix, in);
+  aim_unless_repeated(product, matrix);
+  product.take_inputs(0, in);
   for (size_t half = 0; half < 2; ++half) product.multiply_half(matrix, half, spectra);
+}
+
+inline void cmux(const Shape& shape, const double* ggsw, const double* zero, const double* one, unsigned turn,
+                 double* out) {
+  Product product(shape, 1);
+  aim_unless_repeated(product, ggsw);
+  product.take_difference(0, zero, one, turn);
+  product.multiply(ggsw);
+  product.add_outputs(zero, -1, out);
 }
 
 /// A step adds X^turn - 1 times the product, and an unpaired one has multiplied by the opposite.
@@ -173,7 +196,7 @@ inline void rotate_steps(const Rotation& rotation, Steps steps) {
     product.multiply(matrix);
     matrix += rotation.shape.words();
     product.aim(matrix, true);
-    product.add_outputs(sign_of(rotation), rotation.accumulators);
+    product.add_outputs(rotation.accumulators, sign_of(rotation), rotation.accumulators);
   }
 }
 
@@ -195,8 +218,8 @@ inline unsigned rotate_half(const Rotation& rotation, Steps steps, const Half& h
     }
     if (!half.meet(step)) return step;
     for (size_t index = 0; index < product.outputs(); ++index) {
-      const std::array<const double*, 2> parts = {product.output(index, half.index), received + index * words};
-      product.join(parts[half.index], parts[1 - half.index], sign_of(rotation), rotation.accumulators + 2 * index * words);
+      product.add_shared_output(index, received + index * words, sign_of(rotation),
+                                rotation.accumulators + 2 * index * words);
     }
   }
   return steps.last;

@@ -18,7 +18,7 @@ void add_plain(const Leaf* base, double sign, const Term& term, Leaf& out) {
                         term.turn, &out.coefficients[kBody]);
 }
 
-/// `out` = `base` + `sign` * `term`. A null `base` is zero.
+/// `out` = `base` + `sign` * `term`. `base` is `out`, or null for zero.
 void add_term(const Leaf* base, double sign, const Term& term, Leaf& out) {
   if (term.leaf) {
     kernels().add_rotated(kDegree, kPolynomials, base ? base->coefficients.data() : nullptr, sign,
@@ -26,7 +26,7 @@ void add_term(const Leaf* base, double sign, const Term& term, Leaf& out) {
     return;
   }
   if (!base) std::fill_n(out.coefficients.begin(), kBody, 0.0);
-  if (base && base != &out) std::copy_n(base->coefficients.begin(), kBody, out.coefficients.begin());
+
   add_plain(base, sign, term, out);
 }
 
@@ -41,12 +41,25 @@ const Parameters& Evaluator::parameters() const { return keys_->parameters; }
 
 void Evaluator::cmux(Leaf& out, const Selector& selector, Term zero, Term one) const {
   thread_local Scratch<Leaf> scratch;
-  Leaf& difference = *scratch.get(1);
-  add_term(nullptr, 1, zero, out);
-  add_term(&out, -1, one, difference);
-  const unsigned first_input = zero.leaf || one.leaf ? 0 : kRing.rank;
-  kernels().product_add(selector_shape(keys_->parameters), selector.spectra.data(),
-                        difference.coefficients.data(), first_input, -1, out.coefficients.data());
+  Leaf& spare = *scratch.get(1);
+  const Shape shape = selector_shape(keys_->parameters);
+  if (!zero.leaf && !one.leaf) {
+    add_term(nullptr, 1, zero, out);
+    add_plain(&out, -1, one, spare);
+    kernels().product_add(shape, selector.spectra.data(), spare.coefficients.data(), kRing.rank, -1,
+                          out.coefficients.data());
+    return;
+  }
+  if (!zero.leaf || zero.turn != 0) {
+    add_term(nullptr, 1, zero, out);
+    zero = {&out};
+  }
+  if (!one.leaf) {
+    add_term(nullptr, 1, one, spare);
+    one = {&spare};
+  }
+  kernels().cmux(shape, selector.spectra.data(), zero.leaf->coefficients.data(),
+                 one.leaf->coefficients.data(), one.turn, out.coefficients.data());
 }
 
 void Evaluator::trace(Leaf& out, Term in, unsigned keep) const {
