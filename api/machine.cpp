@@ -109,10 +109,12 @@ void Machine::execute(const std::function<void()>& work) const { arena_->arena.e
 Statistics Machine::run(const Program& program, const ServerKey& key, const std::vector<Ciphertext>& inputs,
                         const Values& public_values, Destination& destination,
                         const RunOptions& options) const {
+  const runtime::ServerKey& server = key.material().key;
+  for (const Ciphertext& input : inputs)
+    input.file().expect_key(server.id(), server.parameters(), key.name());
   api::RecordStream publics(program.object(), public_values, {Need::Refused, Need::Required}, options_.warn);
   return in_arena([&] {
-    return run_timed(program, key.material().key, key.name(), inputs, publics, destination, options_,
-                     options);
+    return run_timed(program, server, key.name(), inputs, publics, destination, options_, options);
   });
 }
 

@@ -21,6 +21,7 @@ std::string as_text(const Outcome& outcome) {
 std::string as_json(const Outcome& outcome) {
   if (outcome.fault) return fmt::format("{{\"fault\": {}}}\n", outcome.fault->line);
   std::vector<std::string> members;
+  members.reserve(outcome.outputs.size());
   for (const auto& [field, elements] : outcome.outputs) {
     members.push_back(field.is_array ? fmt::format("\"{}\": [{}]", field.name, fmt::join(elements, ", "))
                                      : fmt::format("\"{}\": {}", field.name, elements.at(0)));

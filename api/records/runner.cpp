@@ -20,13 +20,6 @@ namespace fs = std::filesystem;
 constexpr double kGroupSeconds = 5;
 constexpr size_t kMaxGroupBytes = 16 << 10;
 
-/// Returns `inputs` once their key is known to be right: that is the mistake to name first.
-const std::vector<Ciphertext>& under_key(const std::vector<Ciphertext>& inputs, const runtime::ServerKey& key,
-                                         const std::string& key_name) {
-  for (const Ciphertext& input : inputs) input.file().expect_key(key.id(), key.parameters(), key_name);
-  return inputs;
-}
-
 /// An evaluation checks its own public values, but one that starts hours into the run would refuse too late.
 void check_later_publics(const isa::Object& object, RecordStream& publics, uint64_t max_steps) {
   vm::Memory previous;
@@ -77,7 +70,7 @@ Runner::Runner(const isa::Object& object, const runtime::ServerKey& key, const s
       key_name_(key_name),
       machine_(machine),
       options_(options),
-      joiner_(object, under_key(inputs, key, key_name), publics, options.fold, machine.warn),
+      joiner_(object, inputs, publics, options.fold, machine.warn),
       state_{.parameters = key.parameters(),
              .fields = fields_of(object, is_output),
              .records = joiner_.count()} {

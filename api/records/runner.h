@@ -15,7 +15,8 @@ namespace lutra::api {
 /// each group's result before it reads the next, so its memory does not grow with their number.
 class Runner {
  public:
-  /// Makes every refusal that needs no encrypted work. The arguments must outlive this.
+  /// `inputs` are under `key`. Makes every other refusal that needs no encrypted work.
+  /// The arguments must outlive this.
   Runner(const isa::Object& object, const runtime::ServerKey& key, const std::string& key_name,
          const std::vector<Ciphertext>& inputs, RecordStream& publics, const MachineOptions& machine,
          const RunOptions& options);

@@ -114,8 +114,8 @@ TEST_CASE("CSV as people save it") {
            "weight,v[0],v[1],x\r1200,3,-4,0.75\r7,0,1,-12.125\r",
            "sep=;\nWeight;V[0];V[1];X;\n1200;3;-4;0,75;\n7;0;1;-12,125;\n",
            "x\tv\tweight\n0.75\t3,-4\t1200\n-12.125\thex:0001\t7.0\n",
-           "Ward \"B\", weight\n\n,\"weight\" , v[0] ,note,v[1],x\n0, \"1200\", "
-           "3,\"a,\nb\",-4,\"0,75\"\n1,7,0,,1,-12.125\n",
+           "Ward \"B\", weight\n\n,\"weight\" , v ,x\n0, \"1200\", \"3,-4\",\"0,75\"\n1,7,\"0,1\",-12.125\n",
+           "note,weight,v[0],v[1],x\n\"a,\n\"\"b\"\"\",1200,3,-4,0.75\n5\" tall,7,0,1,-12.125\n",
        }) {
     CHECK(from_file("a.csv", text) == kTwoPatients);
   }
