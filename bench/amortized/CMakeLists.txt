@@ -1,0 +1,2 @@
+add_executable(bench_amortized amortized.cpp)
+target_link_libraries(bench_amortized PRIVATE lutra_amortized_trials benchmark::benchmark_main)
