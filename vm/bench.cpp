@@ -30,7 +30,7 @@ std::vector<std::pair<std::string, isa::Signature>> benchmarks() {
                                  [&](uint8_t width) { return width != 0 && width != signature.width; });
   };
   for (const isa::Signature& signature : isa::all_signatures()) {
-    const std::string name = fmt::format("{}{}", isa::mnemonic_of(signature.op), signature.operands[0]);
+    const std::string name = isa::name_of({signature.op, signature.operands[0]});
     const auto known = std::ranges::find(named, name, [](const auto& entry) { return entry.first; });
     if (known == named.end()) {
       named.emplace_back(name, signature);

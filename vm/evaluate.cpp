@@ -5,6 +5,7 @@
 #include "lutra/error.h"
 #include "vm/dot.h"
 #include "vm/plan/cost.h"
+#include "vm/plan/speed.h"
 #include "vm/plans.h"
 #include "vm/run/page_sum.h"
 #include "vm/stopwatch.h"
@@ -65,7 +66,9 @@ Report estimate(const Job& job, const lhe::Parameters& parameters, std::ostream*
   Report report;
   for (Plans plans(fresh, noise); !plans.finished();) report.add(next_stage(plans, noise, job.threads).cost);
   report.planning_seconds = planning.seconds();
-  report.total.seconds += report.planning_seconds;
+  static const double slowness = measure_slowness();
+  for (auto& [line, work] : report.lines) work.seconds *= slowness;
+  report.total.seconds = slowness * report.total.seconds + report.planning_seconds;
   if (dot) write_dot(job, *dot);
   return report;
 }

@@ -61,21 +61,45 @@ Value Graph::apply(const isa::Signature& signature, Value x, Value y, Value z) {
   if (!recording_) return kFirstNode;
   if (signature.op == Op::Mov) return x;
   if (signature.op == Op::Csel && backend_ <= Backend::Lhe) {
-    // `if (c) s += t` is `s += c ? t : 0`, which joins the sum that s belongs to.
-    for (const bool flip : {false, true}) {
-      const Value changed = flip ? z : y;
-      const Value kept = flip ? y : z;
-      if (!is_secret(changed) || !is_secret(kept) || (*this)[changed].kind != Node::Kind::Apply) continue;
-      const Node sum = (*this)[changed];
-      const bool adds = sum.signature.op == Op::Add;
-      if (!adds && sum.signature.op != Op::Sub) continue;
-      if (sum.operands[0] != kept && !(adds && sum.operands[1] == kept)) continue;
-      const Value term = sum.operands[sum.operands[0] == kept ? 1 : 0];
-      const Value taken = add({Node::Kind::Apply, signature, {x, flip ? 0 : term, flip ? term : 0}});
-      return add({Node::Kind::Apply, sum.signature, {kept, taken, 0}});
-    }
+    if (const std::optional<Value> extreme = as_extreme(signature.width, x, y, z)) return *extreme;
+    if (const std::optional<Value> sum = as_sum(signature, x, y, z)) return *sum;
   }
   return add({Node::Kind::Apply, signature, {x, y, z}});
+}
+
+const Node* Graph::instruction_of(Value value) const {
+  return is_secret(value) && (*this)[value].kind == Node::Kind::Apply ? &(*this)[value] : nullptr;
+}
+
+/// `a < b ? a : b` is `min`, with its operands in the order that lets it share the comparison.
+std::optional<Value> Graph::as_extreme(uint8_t width, Value condition, Value yes, Value no) {
+  const Node* const test = instruction_of(condition);
+  if (!test || test->signature.op < Op::Lt || test->signature.op > Op::Sgte ||
+      test->signature.operands[0] != width)
+    return std::nullopt;
+  const Value a = test->operands[0];
+  const Value b = test->operands[1];
+  if (std::minmax(a, b) != std::minmax(yes, no)) return std::nullopt;
+  const bool is_signed = test->signature.op >= Op::Slt;
+  const auto relation = static_cast<Op>(static_cast<int>(test->signature.op) - (is_signed ? 4 : 0));
+  const bool least = (relation == Op::Lt || relation == Op::Lte) == (yes == a);
+  const Op op = is_signed ? (least ? Op::Smin : Op::Smax) : (least ? Op::Min : Op::Max);
+  return relation == Op::Lt || relation == Op::Gte ? apply(op, width, a, b) : apply(op, width, b, a);
+}
+
+/// `c ? s + t : s` is `s + (c ? t : 0)`, which joins the sum that s belongs to.
+std::optional<Value> Graph::as_sum(const isa::Signature& selection, Value condition, Value yes, Value no) {
+  for (const bool flip : {false, true}) {
+    const Node* const sum = instruction_of(flip ? no : yes);
+    const Value kept = flip ? yes : no;
+    if (!sum || !is_secret(kept) || (sum->signature.op != Op::Add && sum->signature.op != Op::Sub)) continue;
+    if (sum->operands[0] != kept && (sum->signature.op == Op::Sub || sum->operands[1] != kept)) continue;
+    const isa::Signature signature = sum->signature;
+    const Value term = sum->operands[sum->operands[0] == kept ? 1 : 0];
+    return apply(signature, kept,
+                 add({Node::Kind::Apply, selection, {condition, flip ? 0 : term, flip ? term : 0}}));
+  }
+  return std::nullopt;
 }
 
 Value Graph::select(Value condition, uint8_t width, Value yes, Value no) {

@@ -2,6 +2,7 @@
 
 #include <cstdint>
 #include <memory>
+#include <optional>
 #include <unordered_map>
 #include <vector>
 
@@ -71,6 +72,10 @@ class Graph {
   uint64_t weight() const { return weight_; }
 
  private:
+  const Node* instruction_of(Value value) const;
+  std::optional<Value> as_extreme(uint8_t width, Value condition, Value yes, Value no);
+  std::optional<Value> as_sum(const isa::Signature& selection, Value condition, Value yes, Value no);
+
   bool recording_ = true;
   std::vector<Node> nodes_;
   std::unordered_multimap<uint64_t, Value> by_hash_;

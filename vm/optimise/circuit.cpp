@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <string_view>
+#include <utility>
 
 #include "lutra/error.h"
 #include "vm/hash.h"
@@ -15,6 +16,11 @@ Circuit::Circuit(const runtime::lhe::NoiseModel& model)
   constexpr double kLeastBudget = 128;  // For the widest column of a product of words, and its carries.
   if (budget_ < kLeastBudget) throw Error("these parameters allow fewer than 128 CMuxes between refreshes");
   for (unsigned low = 0; low < 2; ++low) constants_[low] = plain({runtime::lhe::digit_eighths(0, low)});
+}
+
+uint32_t Circuit::set_line(uint32_t line) {
+  lines_[diagrams.next_edge()] = line;
+  return std::exchange(line_, line);
 }
 
 Operand Circuit::plain(const Plain& polynomial) {
@@ -73,6 +79,21 @@ Operand Circuit::branch(Edge condition, Operand one, Operand zero) {
                 turn);
 }
 
+Operand Circuit::digit(Edge low, Edge high) {
+  if (high & 1) return negated(digit(low, inverse(high)));
+  const double noise = diagrams.depth(low) + diagrams.depth(high);
+  // Diagrams are evaluated only when a digit is wanted, but the work belongs to the line that built them.
+  const uint32_t user = line_;
+  if (diagrams.is_composite(low) || diagrams.is_composite(high))
+    line_ = std::prev(lines_.upper_bound(std::max(low, high)))->second;
+  const Operand made =
+      high == kFalse
+          ? branch(low, constants_[1], constants_[0])
+          : intern({Leaf::Kind::Digit, low, high, {constants_[0], constants_[1]}, noise, noise, true});
+  line_ = user;
+  return made;
+}
+
 Operand Circuit::trace(Operand operand, unsigned keep) {
   return intern(
       {Leaf::Kind::Trace, keep, 0, {operand}, noise(operand) + trace_noise_, trace_noise_, keep == 1});
@@ -113,7 +134,9 @@ uint32_t Circuit::add_cut(Cut cut) {
     if (!cut.real) depths = defined;
   }
   cut.leaves_before = leaves.size();
-  cut.line = line_;
+  const bool computed =
+      cut.kind == Cut::Kind::Digit && !cut.digit.is_plain && leaves[cut.digit.index].line != 0;
+  cut.line = computed ? leaves[cut.digit.index].line : line_;
   cuts.push_back(cut);
   const uint32_t low = diagrams.add_selector(depths[0]);
   diagrams.add_selector(depths[1]);

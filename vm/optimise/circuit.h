@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <map>
 #include <span>
 #include <unordered_map>
 #include <vector>
@@ -27,6 +28,7 @@ class Circuit {
       Input,    ///< Input file `a`, from byte `b`.
       Carried,  ///< Slot `a`.
       Branch,   ///< (zero, one), chosen by the function `a`.
+      Digit,    ///< The functions `a` and `b` as its low and high bit. Operands: 1/8 and 3/8.
       Add,
       Trace,  ///< Keeps `a` coefficients.
     };
@@ -37,6 +39,11 @@ class Circuit {
     double floor = 0;   ///< Of those that are known to be zero.
     bool lone = false;  ///< All but the first are zero.
     uint32_t line = 0;
+
+    /// The functions that steer it; constants where there are fewer than two.
+    std::array<Edge, 2> functions() const {
+      return {kind == Kind::Branch || kind == Kind::Digit ? a : kFalse, kind == Kind::Digit ? b : kFalse};
+    }
   };
 
   static constexpr Edge kUndefined = UINT32_MAX;
@@ -67,7 +74,8 @@ class Circuit {
   double budget() const { return budget_; }
   /// The variance of one CMux.
   double unit() const { return unit_; }
-  void set_line(uint32_t line) { line_ = line; }
+  /// Charges what follows to a source line, and returns the one before.
+  uint32_t set_line(uint32_t line);
 
   Operand plain(const Plain& polynomial);
   Operand zero() { return plain({}); }
@@ -76,6 +84,8 @@ class Circuit {
   Operand input(uint32_t source, uint32_t byte, double noise);
   Operand carried(uint32_t slot, double noise);
   Operand branch(Edge condition, Operand one, Operand zero);
+  /// Two functions as a digit in the first coefficient alone.
+  Operand digit(Edge low, Edge high);
   Operand trace(Operand operand, unsigned keep);
   /// For terms whose digits lie where the others are zero.
   Operand add_disjoint(std::vector<Operand> terms);
@@ -105,7 +115,11 @@ class Circuit {
   std::unordered_multimap<uint64_t, uint32_t> leaves_by_hash_, plains_by_hash_;
   std::array<Operand, 2> constants_;
   uint32_t line_ = 0;
+  std::map<Edge, uint32_t> lines_ = {{kFalse, 0}};  ///< From each diagram node on.
 };
+
+/// The same for a digit and its negative, whose high bit is the inverse.
+constexpr uint64_t key_of_digit(Edge low, Edge high) { return uint64_t{low} << 32 | (high & ~1U); }
 
 constexpr uint64_t key_of(Operand operand) {
   return uint64_t{operand.index} << 32 | operand.turn << 1 | static_cast<unsigned>(operand.is_plain);

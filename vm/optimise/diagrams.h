@@ -42,6 +42,8 @@ class Diagrams {
   Edge low(Edge edge) const { return at(edge).low ^ (edge & 1); }
   Edge high(Edge edge) const { return at(edge).high ^ (edge & 1); }
   bool is_composite(Edge edge) const { return at(edge).height > 1; }
+  /// Every node that is made from now on has this edge or a higher one.
+  Edge next_edge() const { return 2 * nodes_.size(); }
   /// Orders nodes from the leaves up.
   uint64_t level(Edge edge) const { return at(edge).key; }
   /// The longest path, in nodes and in CMuxes.

@@ -58,7 +58,7 @@ void Emitter::find_inputs(uint32_t leaf) {
   for (const Operand operand : made.operands) {
     if (!operand.is_plain) inputs_[leaf].push_back(operand.index);
   }
-  if (made.kind == Circuit::Leaf::Kind::Branch) find_digits(made.a, leaf, inputs_[leaf]);
+  for (const Edge function : made.functions()) find_digits(function, leaf, inputs_[leaf]);
 }
 
 void Emitter::find_digits(Edge edge, uint32_t leaf, std::vector<uint32_t>& inputs) {
@@ -117,6 +117,8 @@ Operand Emitter::emit_leaf(const Circuit::Leaf& leaf) {
       return {leaf.a};
     case Kind::Branch:
       return emit_branch(leaf.a, operands[1], operands[0]);
+    case Kind::Digit:
+      return emit_digit(leaf.a, leaf.b);
     case Kind::Trace:
       return emit_step({Step::Kind::Trace, static_cast<uint8_t>(leaf.a)}, operands);
     default:
@@ -129,10 +131,14 @@ Operand Emitter::emit_branch(Edge edge, Operand one, Operand zero) {
   if (edge == kFalse) return zero;
   if (!diagrams_.is_composite(edge)) return emit_choice(diagrams_.selector(edge), one, zero);
 
+  if (zero.turn != 0)
+    return turned(emit_branch(edge, turned(one, -zero.turn), turned(zero, -zero.turn)), zero.turn);
+
   Values own;
   const bool shared = one.is_plain && zero.is_plain;
-  const bool flip = shared && key_of(one) < key_of(zero);
-  if (flip) edge ^= 1, std::swap(one, zero);
+  const int turn = shared && one.index < zero.index ? one.turn : 0;
+  if (shared && one.index < zero.index)
+    edge ^= 1, zero = turned(std::exchange(one, turned(zero, -turn)), -turn);
   Values& values = shared ? between_plains_[{key_of(one), key_of(zero)}] : own;
   values.insert({{kFalse, zero}, {kTrue, one}});
 
@@ -161,7 +167,51 @@ Operand Emitter::emit_branch(Edge edge, Operand one, Operand zero) {
     }
     values[node] = value;
   }
-  return values.at(edge);
+  return turned(values.at(edge), turn);
+}
+
+/// Bits of one sum hang on the same carries, so one diagram for both is small and shares its nodes with the
+/// other digits'. Unrelated bits go one after the other: the high bit chooses the sign of the low one's
+/// digit.
+Operand Emitter::emit_digit(Edge low, Edge high) {
+  std::unordered_set<uint64_t> pairs;
+  if (is_joint_small(low, high, diagrams_.nodes_of(high).size() * 2 / 3, pairs)) return emit_joint(low, high);
+  const Operand size = emit_joint(low, kFalse);
+  return emit_branch(high, negated(size), size);
+}
+
+/// The two bits' cofactors at the highest level of either, or nothing if one function decides both.
+std::optional<Emitter::Split> Emitter::split(Edge low, Edge high) const {
+  if (is_constant(low) || is_constant(high) || (low | 1) == (high | 1)) return std::nullopt;
+  const Edge top = diagrams_.level(low) > diagrams_.level(high) ? low : high;
+  Split sides{diagrams_.selector(top), {low, low}, {high, high}};
+  if (diagrams_.level(low) == diagrams_.level(top)) sides.low = {diagrams_.low(low), diagrams_.high(low)};
+  if (diagrams_.level(high) == diagrams_.level(top)) sides.high = {diagrams_.low(high), diagrams_.high(high)};
+  return sides;
+}
+
+bool Emitter::is_joint_small(Edge low, Edge high, size_t most, std::unordered_set<uint64_t>& pairs) const {
+  const std::optional<Split> sides = split(low, high);
+  if (!sides || joints_.contains(key_of_digit(low, high)) || !pairs.insert(key_of_digit(low, high)).second)
+    return true;
+  return pairs.size() <= most && is_joint_small(sides->low[0], sides->high[0], most, pairs) &&
+         is_joint_small(sides->low[1], sides->high[1], most, pairs);
+}
+
+Operand Emitter::emit_joint(Edge low, Edge high) {
+  if (high & 1) return negated(emit_joint(low, inverse(high)));
+  const std::optional<Split> sides = split(low, high);
+  if (!sides) {
+    const Edge decider = is_constant(high) ? low & ~1U : high;
+    const auto digit_if = [&](bool set) {
+      return operand(circuit_.constant_digit(high != kFalse && set, (low & 1) != (!is_constant(low) && set)));
+    };
+    return emit_branch(decider, digit_if(true), digit_if(false));
+  }
+  if (const auto known = joints_.find(key_of_digit(low, high)); known != joints_.end()) return known->second;
+  const Operand zero = emit_joint(sides->low[0], sides->high[0]);
+  const Operand value = emit_choice(sides->selector, emit_joint(sides->low[1], sides->high[1]), zero);
+  return joints_[key_of_digit(low, high)] = value;
 }
 
 Operand Emitter::emit_choice(uint32_t selector, Operand one, Operand zero) {

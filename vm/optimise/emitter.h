@@ -3,6 +3,7 @@
 #include <map>
 #include <optional>
 #include <unordered_map>
+#include <unordered_set>
 #include <vector>
 
 #include "vm/optimise/settle.h"
@@ -25,12 +26,20 @@ class Emitter {
  private:
   static constexpr uint32_t kNoSlot = UINT32_MAX;
   using Values = std::unordered_map<Edge, Operand>;
+  struct Split {
+    uint32_t selector;
+    std::array<Edge, 2> low, high;  ///< Where it is 0, and 1.
+  };
 
   void find_inputs(uint32_t leaf);
   void find_digits(Edge edge, uint32_t leaf, std::vector<uint32_t>& inputs);
   void emit_with_inputs(uint32_t leaf);
   Operand emit_leaf(const Circuit::Leaf& leaf);
   Operand emit_branch(Edge edge, Operand one, Operand zero);
+  Operand emit_digit(Edge low, Edge high);
+  std::optional<Split> split(Edge low, Edge high) const;
+  bool is_joint_small(Edge low, Edge high, size_t most, std::unordered_set<uint64_t>& pairs) const;
+  Operand emit_joint(Edge low, Edge high);
   Operand emit_choice(uint32_t selector, Operand one, Operand zero);
   uint32_t emit_selector(uint32_t selector);
   Operand emit_step(Step step, std::span<const Operand> operands);
@@ -47,6 +56,7 @@ class Emitter {
   uint64_t selectors_made_ = 0;
   std::map<std::pair<uint32_t, uint32_t>, std::vector<uint32_t>> fresh_bytes_;  ///< Their cuts.
   std::map<std::pair<uint64_t, uint64_t>, Values> between_plains_;
+  std::unordered_map<uint64_t, Operand> joints_;
   uint32_t line_ = 0;
 };
 

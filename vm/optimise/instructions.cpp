@@ -3,8 +3,6 @@
 #include <algorithm>
 #include <utility>
 
-#include "vm/optimise/tables.h"
-
 namespace lutra::vm {
 namespace {
 
@@ -12,7 +10,7 @@ using isa::Op;
 
 std::optional<uint32_t> constant_of(const Number& number) {
   uint32_t value = 0;
-  if (number.sum) return std::nullopt;
+  if (number.sum || number.contest) return std::nullopt;
   for (unsigned i = 0; i < number.word.width; ++i) {
     if (!is_constant(number.word.bits[i].edge)) return std::nullopt;
     value |= number.word.bits[i].edge << i;
@@ -28,6 +26,12 @@ Word shifted(Op op, const Word& x, unsigned by) {
   return x.slice(right, width - right).joined(x.slice(0, right));
 }
 
+/// Bits that are read anyway cost nothing more to select.
+Word& awakened(Number& number) {
+  if (number.bits_read) number.word.dormant = false;
+  return number.word;
+}
+
 size_t secret_bits(const Word& word) {
   return std::ranges::count_if(word.used(), [](Bit bit) { return !is_constant(bit.edge); });
 }
@@ -35,21 +39,61 @@ size_t secret_bits(const Word& word) {
 }  // namespace
 
 Word& Instructions::word_of(Number& number) {
+  if (!number.sum && !number.contest) return awakened(number);
+  const uint32_t user = words_.circuit().set_line(number.line);
   if (number.sum) {
     number.word =
         evaluate(words_, *std::exchange(number.sum, std::nullopt), 0, number.word.width, number.bits_wanted);
   }
-  if (number.bits_read) number.word.dormant = false;
-  return number.word;
+  if (number.contest) {
+    while (number.contest->winners.size() > 1)
+      play_last_two(*number.contest, number.bits_wanted || number.contest->winners.size() > 2);
+    number.word = std::exchange(number.contest, std::nullopt)->winners[0].first;
+  }
+  words_.circuit().set_line(user);
+  return awakened(number);
 }
 
 void Instructions::lower(const isa::Signature& signature, const std::array<Number*, 3>& operands,
                          Number& result) {
   result.word = {signature.width};
+  if (signature.op >= Op::Min && signature.op <= Op::Smax) {
+    result.contest = lower_contest(signature.op, *operands[0], *operands[1]);
+    return;
+  }
   if ((result.sum = lower_sum(signature, *operands[0], *operands[1]))) return;
   Word& x = word_of(*operands[0]);
   Word& y = word_of(*operands[1]);
   result.word = lower_word(signature, x, y, word_of(*operands[2]), result.bits_wanted);
+}
+
+Contest Instructions::lower_contest(Op op, Number& x, Number& y) {
+  const auto is_open = [&](const Number& number) {
+    return number.contest && number.contest->op == op && number.used_once;
+  };
+  Number& first = !is_open(x) && is_open(y) ? y : x;
+  Number& second = &first == &x ? y : x;
+  // A single comparison stays on its operands' own words, which remember what they have cost.
+  if (!is_open(first)) {
+    Word& left = word_of(x);
+    words_.less(left, word_of(y), op == Op::Smin || op == Op::Smax);
+  }
+  Contest contest = is_open(first) ? std::move(*first.contest) : Contest{op, {{first.word, 1}}};
+  auto& winners = contest.winners;
+  while (winners.size() > 1 && winners.back().second == winners[winners.size() - 2].second)
+    play_last_two(contest, true);
+  winners.emplace_back(word_of(second), 1);
+  return contest;
+}
+
+void Instructions::play_last_two(Contest& contest, bool bits_wanted) {
+  auto [y, beaten] = contest.winners.back();
+  contest.winners.pop_back();
+  auto& [x, total] = contest.winners.back();
+  const Bit less = words_.less(x, y, contest.op == Op::Smin || contest.op == Op::Smax);
+  x = words_.select(contest.op == Op::Min || contest.op == Op::Smin ? less : inverse(less), x, y,
+                    bits_wanted);
+  total += beaten;
 }
 
 Sum Instructions::sum_of(Number& number) {
@@ -139,13 +183,6 @@ Word Instructions::lower_word(const isa::Signature& signature, Word& x, Word& y,
       return negate_if(x.sign(), x, bits_wanted);
     case Op::Relu:
       return words_.select(x.sign(), zero, x.slice(0, width - 1).slice(0, width), bits_wanted);
-    case Op::Min:
-    case Op::Smin:
-    case Op::Max:
-    case Op::Smax: {
-      const Bit less = words_.less(x, y, op == Op::Smin || op == Op::Smax);
-      return words_.select(op == Op::Min || op == Op::Smin ? less : inverse(less), x, y, bits_wanted);
-    }
     case Op::Addsat:
     case Op::Subsat:
     case Op::Saddsat:
@@ -178,7 +215,7 @@ Word Instructions::lower_word(const isa::Signature& signature, Word& x, Word& y,
   }
 }
 
-Word Instructions::tabulated(std::vector<Word> index, unsigned width, bool bits_wanted,
+Word Instructions::tabulated(std::vector<Word> index, unsigned width, Use use,
                              const std::function<uint16_t(uint64_t)>& entry) {
   std::vector<Bit> bits;
   for (Word& word : index) {
@@ -186,12 +223,12 @@ Word Instructions::tabulated(std::vector<Word> index, unsigned width, bool bits_
     bits.insert(bits.end(), word.used().begin(), word.used().end());
   }
   const Index distinct(words_, bits);
-  return look_up(words_, distinct.tabulate(entry), distinct.bits, width, bits_wanted);
+  return look_up(words_, distinct.tabulate(entry), distinct.bits, width, use);
 }
 
 Word Instructions::by_meaning(const isa::Signature& signature, const Word& x, const Word& y,
                               bool bits_wanted) {
-  return tabulated({x.slice(0, 16), y}, signature.width, bits_wanted, [&](uint64_t index) {
+  return tabulated({x.slice(0, 16), y}, signature.width, use_of(bits_wanted), [&](uint64_t index) {
     return isa::evaluate(signature, {static_cast<uint16_t>(index), static_cast<uint16_t>(index >> 16)});
   });
 }
@@ -207,7 +244,7 @@ Word Instructions::follow(const isa::Recipe& recipe, std::span<const Word> opera
     return word;
   };
   for (const isa::Recipe::Step& step : recipe.steps) {
-    values.push_back(tabulated({read(step.inputs)}, step.table->output_bits, false,
+    values.push_back(tabulated({read(step.inputs)}, step.table->output_bits, Use::Moving,
                                [&](uint64_t index) { return step.table->entries[index]; }));
   }
   return read(recipe.result);
@@ -335,7 +372,7 @@ std::pair<Word, Word> Instructions::long_divide(Word x, Word y) {
   words_.cut(x);
   words_.cut(y);
   Word high_y = y.slice(8, 8);
-  const Word small = tabulated({x.slice(8, 8), y.slice(0, 8)}, 16, false, [](uint64_t index) {
+  const Word small = tabulated({x.slice(8, 8), y.slice(0, 8)}, 16, Use::Moving, [](uint64_t index) {
     const unsigned top = index & 0xff;
     const unsigned by = index >> 8;
     return by == 0 ? 0xff00 | top : (top / by) << 8 | top % by;

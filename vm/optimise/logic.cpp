@@ -29,8 +29,8 @@ bool Words::attempt(std::span<Word* const> operands, size_t nodes_a_bit, bool ce
   size_t bits = 0;
   for (Word* word : operands) {
     bits += word->width;
-    // Once composing has cost as much as a cut would have, the cut is due.
-    if (word->rent > kBitCost * composite_bits(*word)) cut(*word);
+    // Composing costs more with every step, so a cut is due once it has cost half as much as one.
+    if (2 * word->rent > kBitCost * composite_bits(*word)) cut(*word);
   }
   for (;;) {
     Word* largest = nullptr;
@@ -67,6 +67,7 @@ Word Words::bitwise(Word& x, Word& y, Edge (Diagrams::*operation)(Edge, Edge)) {
   };
   std::vector<Edge> edges;
   attempt(std::array{&x, &y}, kBitCost / 4, true, build, edges);
+  for (unsigned i = 0; i < x.width; ++i) word.bits[i] = add_up_parity(word.bits[i], circuit_.budget() * 0.7);
   word.rent = std::max(x.rent, y.rent);
   word.dormant = (x.dormant || y.dormant) && composite_bits(word) == 0;
   return word;

@@ -21,6 +21,7 @@ struct Usage {
   uint32_t users = 0;
   bool bits_read = false;
   bool bits_wanted = false;
+  bool xored = false;    ///< With another secret.
   bool lasting = false;  ///< A page that is worked on further, and not just written out.
 };
 
@@ -56,6 +57,7 @@ std::vector<Usage> find_usage(const Window& window) {
       const bool read = only_moves(node) ? own.bits_read : !arm && !stored;
       ++operand.users;
       operand.bits_read |= read;
+      operand.xored |= node.kind == Kind::Apply && node.signature.op == Op::Xor && !is_wiring(node);
       operand.bits_wanted |= read || ((arm || only_moves(node)) && own.bits_wanted);
       operand.lasting |= node.kind != Kind::Patch || own.lasting;
     }
@@ -81,10 +83,11 @@ class Planner {
     pages_.resize(usage.size());
     for (size_t index = 0; index < usage.size(); ++index) {
       if (usage[index].users == 0) continue;
-      numbers_[index] = {.used_once = usage[index].users == 1,
+      numbers_[index] = {.line = window_.graph.nodes()[index].line,
+                         .used_once = usage[index].users == 1,
                          .bits_wanted = usage[index].bits_wanted || options_.ready,
                          .bits_read = usage[index].bits_read};
-      lower(index, usage[index].lasting);
+      lower(index, usage[index]);
     }
     finish(after);
     return std::move(plan_);
@@ -107,7 +110,7 @@ class Planner {
     return pages;
   }
 
-  void lower(size_t index, bool lasting) {
+  void lower(size_t index, const Usage& usage) {
     const Node& node = window_.graph.nodes()[index];
     const std::vector<Value>& operands = node.operands;
     const unsigned width = node.signature.width;
@@ -138,7 +141,7 @@ class Planner {
         for (size_t place = 1; place < operands.size(); place += 3) {
           entries.push_back({operands[place], word_of(operands[place + 2], operands[place + 1])});
         }
-        pages = {arrays_.patch(page_of(operands[0]), node.c, entries, lasting)};
+        pages = {arrays_.patch(page_of(operands[0]), node.c, entries, usage.lasting)};
         return;
       }
       case Kind::SelectPage:
@@ -156,7 +159,8 @@ class Planner {
         break;
       }
       case Kind::LookUp:
-        number.word = lower_table(node, number.bits_wanted);
+        number.word =
+            lower_table(node, usage.xored && usage.users == 1 ? Use::Xoring : use_of(number.bits_wanted));
         break;
       case Kind::Apply:
         lower_instruction(node, number);
@@ -164,11 +168,11 @@ class Planner {
     ++plan_.nodes[Backend::Lhe];
   }
 
-  Word lower_table(const Node& node, bool bits_wanted) {
+  Word lower_table(const Node& node, Use use) {
     const std::vector<uint16_t>& table = *window_.graph.table(node.a);
     const Word high = word_of(node.operands[0], node.signature.operands[0]);
     return instructions_.tabulated({word_of(node.operands[1], node.signature.operands[1]), high},
-                                   node.signature.width, bits_wanted,
+                                   node.signature.width, options_.optimise ? use : Use::Moving,
                                    [&](uint64_t index) { return table[index]; });
   }
 
@@ -179,8 +183,8 @@ class Planner {
     }
     if (options_.optimise || is_wiring(node) || is_selection(node)) {
       instructions_.lower(node.signature, operands, number);
-      // A sum that nothing will add to is evaluated here, so that its cost falls on its own line.
-      if (!number.used_once) instructions_.word_of(number);
+      // A sum or contest that nothing will join is evaluated here, so that its cost falls on its own line.
+      if (!number.used_once || !options_.optimise) instructions_.word_of(number);
     } else {
       number.word = instructions_.follow(isa::recipe_of(node.signature),
                                          std::array{operands[0]->word, operands[1]->word, operands[2]->word});

@@ -11,6 +11,8 @@ namespace {
 using Cut = Circuit::Cut;
 using Leaf = Circuit::Leaf;
 
+constexpr uint8_t kDigitPairs = 3;
+
 class Settler {
  public:
   explicit Settler(Circuit& circuit)
@@ -68,14 +70,15 @@ class Settler {
 
   void count_uses(const Leaf& leaf) {
     for (const Operand operand : leaf.operands) want(operand);
-    if (leaf.kind != Leaf::Kind::Branch) return;
-    // Diagrams that end in the two constant digits share their nodes.
-    const bool shared = leaf.lone && leaf.operands[0].is_plain && leaf.operands[1].is_plain;
-    for (const Edge node : diagrams_.nodes_of(leaf.a)) {
-      if (shared && counted_.size() <= node / 2) counted_.resize(node + 1);
-      if (shared && counted_[node / 2]) continue;
-      if (shared) counted_[node / 2] = true;
-      demand.uses[diagrams_.selector(node)] += 1;
+    // Diagrams that end in constant digits share their nodes, once for each pair of those digits.
+    const bool shared = leaf.lone && leaf.operands[0].is_plain;
+    for (const Edge function : leaf.functions()) {
+      for (const Edge node : diagrams_.nodes_of(function)) {
+        if (shared && counted_.size() <= node / 2) counted_.resize(node + 1);
+        if (shared && counted_[node / 2] == kDigitPairs) continue;
+        if (shared) ++counted_[node / 2];
+        demand.uses[diagrams_.selector(node)] += 1;
+      }
     }
   }
 
@@ -137,7 +140,7 @@ class Settler {
       for (; leaf < cut.leaves_before; ++leaf) {
         if (!demand.leaves[leaf]) continue;
         const Leaf& made = circuit_.leaves[leaf];
-        if (made.kind == Leaf::Kind::Branch) of_leaf[leaf] = of_diagram(made.a);
+        of_leaf[leaf] = std::max(of_diagram(made.functions()[0]), of_diagram(made.functions()[1]));
         for (const Operand operand : made.operands)
           of_leaf[leaf] = std::max(of_leaf[leaf], of_operand(operand));
       }
@@ -171,7 +174,7 @@ class Settler {
   Circuit& circuit_;
   Diagrams& diagrams_;
   std::vector<double> sizes_;
-  std::vector<bool> counted_;
+  std::vector<uint8_t> counted_;  ///< By node.
 };
 
 }  // namespace

@@ -236,7 +236,7 @@ Word evaluate(Words& words, Sum sum, unsigned first, unsigned width, bool bits_w
   const std::vector<Bit> factors = factors_of(sum);
   // A table of a byte costs no more than turning, and its bits may need no refresh.
   if (factors.size() <= 8 || (factors.size() <= 16 && table_cost(factors.size(), width) < rotation.cost())) {
-    return look_up(words, tabulate(sum, factors, first, width), factors, width, bits_wanted);
+    return look_up(words, tabulate(sum, factors, first, width), factors, width, use_of(bits_wanted));
   }
   return rotation.build();
 }

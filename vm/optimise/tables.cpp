@@ -11,6 +11,7 @@ constexpr size_t kMostDefinedBits = 8;
 struct Packing {
   explicit Packing(unsigned width) : digits(std::bit_ceil((width + 1) / 2)), entries(kDegree / digits) {}
   unsigned digits, entries;
+  std::array<uint8_t, 4> eighths = {1, 3, 7, 5};  ///< For each value of two bits.
 
   int stride() const { return digits == 8 ? 2 : 1; }
   int place(unsigned digit) const { return digits == 8 ? place_of_digit(digit) : digit * entries; }
@@ -18,12 +19,12 @@ struct Packing {
 
 Plain pack_entries(std::span<const uint16_t> values, const Packing& packing) {
   Plain polynomial = {};
+  const std::array<uint8_t, 4> eighths = packing.eighths;
   for (unsigned digit = 0; digit < packing.digits; ++digit) {
     uint8_t* out = &polynomial[packing.place(digit)];
     const int stride = packing.stride();
     for (const uint16_t value : values) {
-      const unsigned bits = value >> 2 * digit;
-      *out = runtime::lhe::digit_eighths(0, bits & 1) ^ (bits & 2) * 3;  // 1, 3, 7, 5
+      *out = eighths[value >> 2 * digit & 3];
       out += stride;
     }
   }
@@ -49,6 +50,15 @@ Operand pick_polynomial(Circuit& circuit, std::span<const uint16_t> values, std:
                         pick_polynomial(circuit, values.last(half), index, packing), low);
 }
 
+Operand pick_entry(Circuit& circuit, std::span<const uint16_t> values, std::span<const Edge> index,
+                   const Packing& packing) {
+  Operand leaf = pick_polynomial(circuit, values, index, packing);
+  for (size_t bit = 0; bit < index.size() && 1U << bit < packing.entries; ++bit) {
+    leaf = circuit.branch(index[bit], turned(leaf, -(packing.stride() << bit)), leaf);
+  }
+  return leaf;
+}
+
 }  // namespace
 
 Index::Index(const Words& words, std::span<const Bit> all) {
@@ -67,7 +77,7 @@ size_t table_cost(size_t index_bits, unsigned width) {
 }
 
 Word look_up(Words& words, std::span<const uint16_t> values, std::span<const Bit> index, unsigned width,
-             bool define) {
+             Use use) {
   Circuit& circuit = words.circuit();
   uint16_t varying = 0;
   for (const uint16_t value : values) varying |= value ^ values[0];
@@ -82,19 +92,23 @@ Word look_up(Words& words, std::span<const uint16_t> values, std::span<const Bit
   circuit.flatten(selectors, circuit.budget() * 0.9);
   // Bytes keep the layout of a page, which lets one CMux or trace serve all their digits.
   const unsigned top = std::bit_width(varying);
-  const Packing packing(values.size() <= kDegree / 4 ? std::max(top, 8U) : top);
-  Operand leaf = pick_polynomial(circuit, values, selectors, packing);
-  for (size_t bit = 0; bit < selectors.size() && 1U << bit < packing.entries; ++bit) {
-    leaf = circuit.branch(selectors[bit], turned(leaf, -(packing.stride() << bit)), leaf);
-  }
+  Packing packing(values.size() <= kDegree / 4 ? std::max(top, 8U) : top);
+  const Operand leaf = pick_entry(circuit, values, selectors, packing);
 
-  define = define && index.size() <= kMostDefinedBits;
+  const bool define = use != Use::Moving && index.size() <= kMostDefinedBits;
   for (unsigned digit = 0; 2 * digit < top; ++digit) {
     Circuit::Cut cut{.digit = turned(leaf, -packing.place(digit))};
     for (unsigned half = 0; define && half < 2; ++half) {
       cut.definitions[half] = define_bit(circuit.diagrams, values, selectors, 2 * digit + half);
     }
     words.bind(word, digit, cut);
+  }
+  for (unsigned half = 0; use == Use::Xoring && half < 2; ++half) {
+    for (unsigned bits = 0; bits < 4; ++bits) packing.eighths[bits] = (bits >> half & 1) * 4;
+    const Operand tops = pick_entry(circuit, values, selectors, packing);
+    for (unsigned bit = half; bit < top; bit += 2) {
+      if (varying >> bit & 1) words.offer_top(word.bits[bit], turned(tops, -packing.place(bit / 2)));
+    }
   }
   word.dormant = true;
   return word;

@@ -29,13 +29,20 @@ struct Index {
   }
 };
 
+/// What a table's result is for.
+enum class Use : uint8_t {
+  Moving,
+  Computing,  ///< The bits of a small table get diagrams too, so that they might be used with no refresh.
+  Xoring,     ///< And each bit is looked up at the top of the torus as well.
+};
+constexpr Use use_of(bool bits_wanted) { return bits_wanted ? Use::Computing : Use::Moving; }
+
 /// Roughly the CMuxes that `look_up` takes.
 size_t table_cost(size_t index_bits, unsigned width);
 
 /// `values[index]` by vertical packing: a tree of CMuxes picks a polynomial, and the low bits turn it.
-/// `values` has an entry for each value of `index`, which is 16 bits at most. With `define`, the bits of
-/// a small table get diagrams too, so that they might be used with no refresh.
+/// `values` has an entry for each value of `index`, which is 16 bits at most.
 Word look_up(Words& words, std::span<const uint16_t> values, std::span<const Bit> index, unsigned width,
-             bool define);
+             Use use);
 
 }  // namespace lutra::vm

@@ -6,8 +6,6 @@
 namespace lutra::vm {
 namespace {
 
-uint64_t pair_key(Edge low, Edge high) { return uint64_t{low} << 32 | (high & ~1U); }
-
 /// Inverting the high bit negates a digit.
 Operand signed_as(Edge high, Operand digit) { return high & 1 ? negated(digit) : digit; }
 
@@ -60,27 +58,28 @@ unsigned Words::composite_bits(const Word& word) const {
 }
 
 void Words::remember(Edge low, Edge high, Operand digit) {
-  known_digits_.try_emplace(pair_key(low, high), signed_as(high, digit));
+  known_digits_.try_emplace(key_of_digit(low, high), signed_as(high, digit));
 }
 
 Operand Words::build_digit(Edge low, Edge high) {
   circuit_.flatten(std::array{low, high}, circuit_.budget() * 0.75);
-  const Operand size =
-      circuit_.branch(low, circuit_.constant_digit(false, true), circuit_.constant_digit(false, false));
-  return circuit_.branch(high, negated(size), size);
+  return circuit_.digit(low, high);
 }
 
 Operand Words::digit(const Word& word, unsigned index, double most_noise) {
   const std::array<Bit, 2> given = {word.bits[2 * index], word.bits[2 * index + 1]};
   const auto find = [&](Edge low, Edge high, Operand& digit) {
-    const auto found = known_digits_.find(pair_key(low, high));
+    const auto found = known_digits_.find(key_of_digit(low, high));
     if (found != known_digits_.end()) digit = signed_as(high, found->second);
     return found != known_digits_.end();
   };
   std::array<Edge, 2> edges = {resolve(given[0]).edge, resolve(given[1]).edge};
   Operand digit;
   const bool known = find(edges[0], edges[1], digit) || find(given[0].edge, given[1].edge, digit);
-  if (!known) remember(edges[0], edges[1], digit = build_digit(edges[0], edges[1]));
+  if (!known) {
+    edges = {add_up_parity(given[0]).edge, add_up_parity(given[1]).edge};
+    remember(edges[0], edges[1], digit = build_digit(edges[0], edges[1]));
+  }
   if (circuit_.noise(digit) <= most_noise) return digit;
 
   // Building it anew from its selectors leaves the noise behind. Shallow diagrams will do as they are.
@@ -91,7 +90,7 @@ Operand Words::digit(const Word& word, unsigned index, double most_noise) {
     circuit_.flatten(edges, 0);
   }
   digit = build_digit(edges[0], edges[1]);
-  known_digits_[pair_key(edges[0], edges[1])] = signed_as(edges[1], digit);
+  known_digits_[key_of_digit(edges[0], edges[1])] = signed_as(edges[1], digit);
   return digit;
 }
 
@@ -154,13 +153,13 @@ void Words::cut_digit(Word& word, unsigned index) {
   Bit* const bits = &word.bits[2 * index];
   const Word given{2, {bits[0], bits[1]}};
   std::array<Edge, 2> edges;
-  for (unsigned half = 0; half < 2; ++half) edges[half] = (bits[half] = resolve(bits[half])).edge;
+  for (unsigned half = 0; half < 2; ++half) edges[half] = (bits[half] = add_up_parity(bits[half])).edge;
   const std::array<bool, 2> open = {diagrams_.is_composite(edges[0]), diagrams_.is_composite(edges[1])};
   if (!open[0] && !open[1]) return;
 
   // A bit beside a selector is cut alone, unless the two are in a leaf already.
   const bool together =
-      (open[0] && open[1]) || known_digits_.contains(pair_key(given.bits[0].edge, given.bits[1].edge));
+      (open[0] && open[1]) || known_digits_.contains(key_of_digit(given.bits[0].edge, given.bits[1].edge));
   const unsigned first = together || open[0] ? 0 : 1;
   const Word source = together ? given : Word::of({edges[first] & ~1U}, 2);
   const Edge flip = together ? 0 : edges[first] & 1;

@@ -70,6 +70,9 @@ class Words {
   /// All of them, in as few leaves as the noise allows.
   Digits digits(const Word& word, double most_noise);
 
+  /// Notes that the selector `bit` is also in a leaf as 0 or 1/2, where it can be XORed by adding.
+  void offer_top(Bit bit, Operand top);
+
   Word bitwise(Word& x, Word& y, Edge (Diagrams::*operation)(Edge, Edge));
   Bit less(Word& x, Word& y, bool is_signed);
   Bit equal(Word& x, Word& y);
@@ -88,6 +91,9 @@ class Words {
   bool trial(size_t most_nodes, const Build& build, std::vector<Edge>& result);
   Bit compare(Word& x, Word& y, const std::function<Edge(unsigned bit, Edge a, Edge b, Edge below)>& stage,
               Edge start);
+  /// Cuts a parity by adding up leaves, if that is cheaper and they have `least_noise`; else just resolves
+  /// it.
+  Bit add_up_parity(Bit bit, double least_noise = 0);
   void cut_digit(Word& word, unsigned index);
   Operand build_digit(Edge low, Edge high);
 
@@ -97,6 +103,7 @@ class Words {
   std::unordered_map<Edge, Bit> cut_bits_;              ///< By the diagram, not inverted.
   std::unordered_map<uint64_t, Operand> known_digits_;  ///< By both bits, the high one not inverted.
   std::unordered_map<uint64_t, uint32_t> cut_digits_;   ///< The low selector of each leaf's digit.
+  std::unordered_map<uint32_t, Operand> tops_;          ///< By selector.
 };
 
 }  // namespace lutra::vm

@@ -65,7 +65,7 @@ double predict_time(const Plan& plan, const Dependencies& dependencies, unsigned
 }  // namespace
 
 Report cost_of(const Plan& plan, const Dependencies& dependencies, const runtime::lhe::NoiseModel& noise,
-               unsigned threads, double slowness) {
+               unsigned threads) {
   Report report{.nodes = plan.nodes};
   std::map<double, uint64_t> refreshes;  // By noise, rounded up to whole CMuxes.
   double work = 0;
@@ -85,7 +85,7 @@ Report cost_of(const Plan& plan, const Dependencies& dependencies, const runtime
     report.total.cmuxes += line.cmuxes;
     work += line.seconds;
   }
-  report.total.seconds = slowness * predict_time(plan, dependencies, threads);
+  report.total.seconds = predict_time(plan, dependencies, threads);
   for (auto& [number, line] : report.lines) line.seconds *= report.total.seconds / work;
   for (const auto& [variance, count] : refreshes)
     report.risk(noise.log2_failure(variance) + std::log2(count));

@@ -6,9 +6,9 @@
 
 namespace lutra::vm {
 
-/// Counts a plan's work, bounds its chance of failure, and predicts its time on `threads` threads of a
-/// machine that is `slowness` times slower than the one that the model was fitted on.
+/// Counts a plan's work, bounds its chance of failure, and predicts its time on `threads` threads of the
+/// machine that the model was fitted on.
 Report cost_of(const Plan& plan, const Dependencies& dependencies, const runtime::lhe::NoiseModel& noise,
-               unsigned threads, double slowness = 1);
+               unsigned threads);
 
 }  // namespace lutra::vm

@@ -1,0 +1,119 @@
+#include <doctest/doctest.h>
+#include <fmt/core.h>
+
+#include "lutra/error.h"
+#include "tests/vm/support/harness.h"
+#include "vm/interpreter.h"
+#include "vm/trace/check.h"
+#include "vm/trace/secrecy.h"
+
+namespace lutra::vm::testing {
+namespace {
+
+const std::string kSecrets = ".input u8 x, v[8]\n.output u8 out\nld r0, x\n";
+
+uint64_t steps_of(const std::string& body, uint64_t max_steps = isa::kDefaultMaxSteps) {
+  const Trial trial(kSecrets + body);
+  return check(trial.object, trial.job.publics, max_steps);
+}
+
+std::string refusal_of(const std::string& body, uint64_t max_steps = isa::kDefaultMaxSteps) {
+  try {
+    steps_of(body, max_steps);
+  } catch (const ProgramError& error) {
+    return error.what();
+  }
+  return "accepted";
+}
+
+void check_refusal(const std::string& body, unsigned line, const std::string& words) {
+  const std::string message = refusal_of(body);
+  INFO(body, "\n", message);
+  CHECK(message.starts_with(fmt::format("trial.lasm:{}:", line)));
+  CHECK(message.find(words) != std::string::npos);
+}
+
+void check_all_bytes(const std::string& body) {
+  INFO(body);
+  Trial trial(kSecrets + body);
+  for (uint16_t x = 0; x < 256; x += 1 + x / 16) {
+    trial.draw_inputs();
+    trial.set("x", {x});
+    REQUIRE(trial.run_clear() == trial.interpret());
+  }
+}
+
+}  // namespace
+
+TEST_CASE("work grows with the instructions, not with the paths") {
+  CHECK(steps_of(".rept 60\nbz r0, 1f\nadd r1, r1, 1\n1: shr r0, r0, 1\n.endr") == 1 + 60 * 3);
+  CHECK(steps_of("1: ld r1, v[r2]\nbeq r1, r0, 2f\nadd r2, r2, 1\nblt r2, 8, 1b\n2: st out, r2") ==
+        1 + 8 * 4 + 1);
+}
+
+TEST_CASE("a counter stays public in a loop with secret exits and continues") {
+  const std::string turn = "head: add r2, r2, 1\nbgt r2, 8, end\nld r1, v[r2 - 1]\n";
+  check_all_bytes(turn + "blt r1, r0, head\nbeq r1, 255, end\nadd r3, r3, r2\njmp head\nend: st out, r3");
+  // The rare case is placed after the loop, and then before it.
+  check_all_bytes(turn +
+                  "blt r1, r0, rare\nback: add r3, r3, 1\njmp head\nend: st out, r3\nhalt\nrare: add r3, r3, "
+                  "9\njmp back");
+  check_all_bytes("jmp head\nrare: add r3, r3, 9\njmp back\n" + turn +
+                  "blt r1, r0, rare\nback: add r3, r3, 1\njmp head\nend: st out, r3");
+}
+
+TEST_CASE("a bound counts exactly, even where secrets decide the count so far") {
+  check_all_bytes(".bound 3\n1: shr r0, r0, 1\nbnz r0, 1b\nst out, 7");
+  check_all_bytes(
+      "mov r5, r0\ncall f\nshr r0, r5, 2\ncall f\nst out, r1\nhalt\n"
+      "f: jmp 2f\n.bound 7\n1: shr r0, r0, 1\nadd r1, r1, 1\n2: bnz r0, 1b\nret");
+}
+
+TEST_CASE("recursion with a public way out may branch on secrets") {
+  check_all_bytes(
+      "mov r1, 9\ncall f\nst out, r2\nhalt\n"
+      "f: bz r1, 1f\nbz r0, 1f\nsub r1, r1, 1\nshr r0, r0, 1\ncall f\nadd r2, r2, 3\n1: ret");
+}
+
+TEST_CASE("the first fault is the one reported") {
+  check_all_bytes(
+      "and r1, r0, 1\nassert r1\nand r1, r0, 2\nbz r1, 1f\nassert r9\n1: and r1, r0, 4\nassert r1");
+}
+
+TEST_CASE("a loop that only secrets can end is refused with its line") {
+  const std::string words = "only secret data can end this loop";
+  check_refusal("1: sub r0, r0, 1\nbnz r0, 1b", 4, words);
+  check_refusal("nop\n1: bz r0, 2f\nshr r0, r0, 1\nadd w0, w0, 1\njmp 1b\n2:", 5, words);
+  check_refusal("1: mov r1, 0\n2: add r1, r1, 1\nblt r1, 3, 2b\nshr r0, r0, 1\nbnz r0, 1b", 4, words);
+  check_refusal("1: nop\n2: shr r0, r0, 1\nbnz r0, 2b\nadd r1, r1, 1\nblt r1, 3, 1b", 5, words);
+  check_refusal("1: call f\nbnz r0, 1b\nhalt\nf: shr r0, r0, 1\nret", 4, words);
+  // A branch on a counter that never leaves the loop is no way out of it.
+  check_refusal("1: add r1, r1, 1\nblt r1, 100, 2f\nnop\n2: shr r0, r0, 1\nbnz r0, 1b", 4, words);
+}
+
+TEST_CASE("recursion and long runs are refused by their limits") {
+  check_refusal("f: bz r0, 1f\nsub r0, r0, 1\ncall f\ncall f\n1: ret", 6,
+                "only secret data can end this recursion");
+  check_refusal("f: call f", 4, "256");
+  check_refusal("1: jmp 1b", 4, "--max-steps");
+  CHECK(steps_of("1: add r1, r1, 1\nbnz r1, 1b", 513) == 513);
+  CHECK(refusal_of("1: add r1, r1, 1\nbnz r1, 1b", 512).find("limit of 512") != std::string::npos);
+}
+
+TEST_CASE("the debugger is told what a run would hold as secret") {
+  Trial trial(kSecrets + "mov r1, 5\nmov r2, 5\nbz r0, 1f\nmov r1, 6\nmov r2, 5\n1: st out, r1\nnop");
+  const auto byte = [](uint16_t number) { return isa::Operand{isa::Operand::Kind::Register, 8, number}; };
+  for (const uint16_t x : {0, 1}) {
+    Interpreter interpreter(trial.object, {{x}, {}, {}});
+    Secrecy secrecy(trial.object, trial.job.publics);
+    while (!interpreter.ended()) {
+      CHECK(secrecy.is_secret(byte(0)) == (interpreter.position() > 0));
+      CHECK(secrecy.is_secret(byte(1)) == (interpreter.position() >= 6));
+      CHECK_FALSE(secrecy.is_secret(byte(2)));
+      CHECK(secrecy.is_secret(2, 0) == (interpreter.position() >= 7));
+      secrecy.step(interpreter.step());
+    }
+  }
+}
+
+}  // namespace lutra::vm::testing

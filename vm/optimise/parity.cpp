@@ -1,0 +1,50 @@
+// Free XOR: bits at the top of the torus add as XOR, so a parity of unrefreshed bits needs one refresh in
+// all.
+#include <algorithm>
+
+#include "vm/optimise/words.h"
+
+namespace lutra::vm {
+
+void Words::offer_top(Bit bit, Operand top) { tops_.try_emplace(diagrams_.selector(bit.edge), top); }
+
+Bit Words::add_up_parity(Bit bit, double least_noise) {
+  bit = resolve(bit);
+  if (tops_.empty() || !diagrams_.is_composite(bit.edge)) return bit;
+
+  // Where a node's two children are each other's inverse, the function is its selector XOR the rest.
+  std::vector<Operand> terms;
+  std::vector<Edge> others;
+  double noise = 0;
+  size_t saved = 0;
+  Edge rest = bit.edge;
+  for (; !is_constant(rest) && diagrams_.high(rest) == inverse(diagrams_.low(rest));
+       rest = diagrams_.low(rest)) {
+    const uint32_t selector = diagrams_.selector(rest);
+    const auto top = tops_.find(selector);
+    if (top == tops_.end()) {
+      others.push_back(diagrams_.literal(selector, 0));
+    } else if (std::erase(terms, top->second) == 0) {  // Twice the same is no bit, but four times the noise.
+      terms.push_back(top->second);
+      noise += circuit_.noise(top->second);
+      const Circuit::Cut& cut = circuit_.cuts[selector / 2];
+      const size_t ceiling = kRefreshCost / 2;
+      saved +=
+          cut.real ? ceiling : std::min(ceiling, diagrams_.nodes_of(cut.definitions[selector % 2]).size());
+    }
+  }
+  if (saved <= kRefreshCost || noise < least_noise) return bit;
+  for (const Edge other : others) rest = diagrams_.differ(rest, other);
+  noise += diagrams_.depth(rest);
+  if (noise > circuit_.budget()) return bit;
+
+  // An eighth, plus a half or not, is a digit whose two bits are both the parity.
+  terms.push_back(
+      circuit_.branch(rest, circuit_.constant_digit(true, true), circuit_.constant_digit(false, false)));
+  const uint32_t selector = circuit_.add_cut({.digit = circuit_.add(std::move(terms), noise, noise)});
+  const Bit parity{diagrams_.literal(selector, bit.position), bit.position};
+  cut_bits_[bit.edge & ~1U] = {parity.edge ^ (bit.edge & 1), bit.position};
+  return parity;
+}
+
+}  // namespace lutra::vm
