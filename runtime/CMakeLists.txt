@@ -1,4 +1,4 @@
 lutra_library(runtime lutra_files hwy::hwy TBB::tbb PkgConfig::sodium)
 
-# Highway includes this file once for each SIMD target.
-set_source_files_properties(kernels/kernels.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+# Highway includes these files once for each SIMD target.
+set_source_files_properties(kernels/kernels.cpp amortized/filter.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)

@@ -1,9 +1,6 @@
 #include "runtime/amortized/batch_rotation.h"
 
-#include <oneapi/tbb/task_arena.h>
-
 #include <algorithm>
-#include <bit>
 #include <cmath>
 
 #include "runtime/core/parallel.h"
@@ -12,23 +9,11 @@
 namespace lutra::runtime::amortized {
 namespace {
 
-size_t gap_selectors(const SparseShape& sparse) { return size_t{sparse.weight + 1} * sparse.gap_bits; }
-
-size_t power_keys(const BatchParameters& parameters) {
-  return parameters.sparse.kind == KeyKind::General ? parameters.output.degree : 1;
-}
-
 /// Modulo 2^32. An odd number is its own inverse to three bits, and each of Newton's steps doubles that.
 uint32_t inverse_of_odd(uint32_t odd) {
   uint32_t inverse = odd;
   for (int step = 0; step < 4; ++step) inverse *= 2 - odd * inverse;
   return inverse;
-}
-
-Guarded<uint64_t> negated(const GlweKey& key) {
-  Guarded<uint64_t> words(key.coefficients().size());
-  std::ranges::transform(key.coefficients(), words.begin(), std::negate<int64_t>());
-  return words;
 }
 
 void write_monomials(files::Writer& writer, const OutputRing& output, const GlweKey& key,
@@ -51,37 +36,25 @@ void BatchRotation::write(files::Writer& writer, const BatchParameters& paramete
                           const SparseKey& sparse_key) {
   const OutputRing& output = parameters.output;
   const SparseShape& sparse = parameters.sparse;
-  const double sigma = std::exp2(output.log2_sigma);
-
-  Guarded<int8_t> bits(gap_selectors(sparse));
-  for (size_t i = 0; i < bits.size(); ++i) {
-    bits[i] = static_cast<int8_t>(sparse_key.gaps()[i / sparse.gap_bits] >> i % sparse.gap_bits & 1);
-  }
-  write_rotation_key(writer, output_key, sigma, output.selector_shape(), bits);
-
+  Substitutions::write(writer, parameters, output_key);
+  MonomialProduct::write(writer, parameters, output_key, sparse_key.gaps());
   if (sparse.kind == KeyKind::Ternary) {
     Guarded<int8_t> signs(sparse.weight);
     std::ranges::transform(sparse_key.values(), signs.begin(), [](int8_t value) { return value < 0; });
-    write_rotation_key(writer, output_key, sigma, output.selector_shape(), signs);
+    write_rotation_key(writer, output_key, std::exp2(output.log2_sigma), output.selector_shape(), signs);
   } else if (sparse.kind == KeyKind::General) {
     write_monomials(writer, output, output_key, sparse_key.values());
   }
-
-  const Guarded<uint64_t> minus_key = negated(output_key);
-  write_matrices(writer, output_key, sigma, mask_shape(output.ring(), output.automorphism),
-                 power_keys(parameters), [&](size_t matrix, unsigned, std::span<uint64_t> out) {
-                   substitute(output.degree, 2 * (output.degree - matrix) - 1, minus_key.data(), out.data());
-                 });
 }
 
 BatchRotation::BatchRotation(files::Reader& reader, const BatchParameters& parameters)
     : sparse_(parameters.sparse),
       ring_(parameters.output.ring()),
-      gaps_(reader, parameters.output.selector_shape(), gap_selectors(sparse_)),
+      substitutions_(reader, parameters),
+      gaps_(reader, parameters),
       values_(sparse_.kind == KeyKind::Binary
                   ? Matrices()
-                  : Matrices(reader, parameters.output.selector_shape(), sparse_.weight)),
-      powers_(reader, mask_shape(ring_, parameters.output.automorphism), power_keys(parameters)) {}
+                  : Matrices(reader, parameters.output.selector_shape(), sparse_.weight)) {}
 
 // The gaps add up to n, so each accumulator goes round once and ends where it began. Passing the end reflects
 // its table along with its exponent, so the table starts reflected.
@@ -94,58 +67,16 @@ void BatchRotation::apply(const PackedTurns& turns, double* accumulators) const 
     });
   };
   for_each_accumulator([&](size_t i, double* accumulator, double* scratch) {
-    automorphism(2 * ring_.degree - 1, accumulator, scratch);
+    substitutions_.reflect(accumulator, scratch);
     kernels().add_rotated(ring_.degree, 2, nullptr, 1, scratch, turns.body[i], accumulator);
   });
   for (size_t step = 0; step < sparse_.weight; ++step) {
-    multiply_by_gap(step, accumulators);
+    gaps_.apply(step, substitutions_, accumulators);
     for_each_accumulator([&](size_t i, double* accumulator, double* scratch) {
       turn_by_value(step, turns.mask[i], accumulator, scratch);
     });
   }
-  multiply_by_gap(sparse_.weight, accumulators);
-}
-
-void BatchRotation::multiply_by_gap(size_t gap, double* accumulators) const {
-  for (unsigned bit = 0; bit < sparse_.gap_bits; ++bit) {
-    shift_if(gaps_[gap * sparse_.gap_bits + bit], size_t{1} << bit, accumulators);
-  }
-}
-
-// The accumulators that are `shift` apart form a chain, which is updated in place from its top down. Chains
-// are cut into strands for the cores, and what enters each strand from below is set aside first.
-void BatchRotation::shift_if(const double* selector, size_t shift, double* accumulators) const {
-  const size_t words = ring_.words();
-  const size_t count = sparse_.degree;
-  const size_t wanted = std::bit_ceil(size_t{4} * tbb::this_task_arena::max_concurrency());
-  const size_t strands = std::clamp(wanted, shift, count);
-  const size_t length = count / strands;
-  const auto bottom_of = [&](size_t strand) { return strand / shift * shift * length + strand % shift; };
-
-  thread_local Scratch<double> entering_memory;
-  double* entering = entering_memory.get(strands * words);
-  parallel_ranges(strands, [&](size_t first, size_t last) {
-    for (size_t strand = first; strand < last; ++strand) {
-      const double* below = accumulators + (bottom_of(strand) + count - shift) % count * words;
-      if (strand < shift) {
-        automorphism(2 * ring_.degree - 1, below, entering + strand * words);
-      } else {
-        std::copy_n(below, words, entering + strand * words);
-      }
-    }
-  });
-  parallel_ranges(strands, [&](size_t first, size_t last) {
-    thread_local Scratch<double> memory;
-    double* difference = memory.get(words);
-    for (size_t strand = first; strand < last; ++strand) {
-      for (size_t link = length; link-- > 0;) {
-        double* accumulator = accumulators + (bottom_of(strand) + link * shift) * words;
-        const double* below = link > 0 ? accumulator - shift * words : entering + strand * words;
-        kernels().add_rotated(ring_.degree, 2, below, -1, accumulator, 0, difference);
-        kernels().product_add(gaps_.shape(), selector, difference, 0, 1, accumulator);
-      }
-    }
-  });
+  gaps_.apply(sparse_.weight, substitutions_, accumulators);
 }
 
 void BatchRotation::turn_by_value(size_t value, uint32_t turn, double* accumulator, double* scratch) const {
@@ -163,21 +94,12 @@ void BatchRotation::turn_by_value(size_t value, uint32_t turn, double* accumulat
       kernels().product_add(values_.shape(), values_[value], second, 0, -1, accumulator);
       break;
     case KeyKind::General:  // Algorithm 4: between the two automorphisms, X^value stands for X^(turn value)
-      automorphism(inverse_of_odd(turn) % circle, accumulator, scratch);
+      substitutions_.apply(inverse_of_odd(turn) % circle, accumulator, scratch);
       std::fill_n(second, ring_.words(), 0.0);
       kernels().product_add(values_.shape(), values_[value], scratch, 0, 1, second);
-      automorphism(turn, second, accumulator);
+      substitutions_.apply(turn, second, accumulator);
       break;
   }
-}
-
-void BatchRotation::automorphism(uint32_t power, const double* in, double* out) const {
-  thread_local Scratch<double> memory;
-  double* mask = memory.get(ring_.degree);
-  substitute(ring_.degree, power, in, mask);
-  std::fill_n(out, ring_.degree, 0.0);
-  substitute(ring_.degree, power, in + ring_.degree, out + ring_.degree);
-  kernels().product_add(powers_.shape(), powers_[ring_.degree - 1 - power / 2], mask, 0, 1, out);
 }
 
 }  // namespace lutra::runtime::amortized

@@ -16,7 +16,7 @@ double sparse_weight(const SparseShape& sparse) {
   return sparse.weight * (sparse.magnitude + 1.0) * (2.0 * sparse.magnitude + 1) / 6;
 }
 
-/// The expected number of set bits in the gaps, which are close to geometric and cut off at B.
+/// The expected number of set bits in a gap, which is close to geometric and cut off at B.
 double set_gap_bits(const SparseShape& sparse) {
   const double zero_share = 1 - static_cast<double>(sparse.weight) / sparse.degree;
   double bits = 0;
@@ -24,7 +24,7 @@ double set_gap_bits(const SparseShape& sparse) {
     const double odds = std::pow(zero_share, 1U << bit);
     bits += odds / (1 + odds);
   }
-  return (sparse.weight + 1) * bits;
+  return bits;
 }
 
 double batch_output_variance(const BatchParameters& parameters) {
@@ -34,9 +34,10 @@ double batch_output_variance(const BatchParameters& parameters) {
   const double product = product_variance(output.selector_shape(), weight, sigma * sigma);
   const double lost = decomposition_variance(output.selector_shape(), weight);
   const double automorphism = automorphism_variance(output.ring(), output.automorphism, weight, sigma);
-  // An accumulator passes the end once, whatever the key.
-  const double gaps =
-      (sparse.weight + 1) * sparse.gap_bits * product + set_gap_bits(sparse) * lost + automorphism;
+  // Every wide digit has a set selector. An accumulator passes the end once, whatever the key.
+  const double set = sparse.digit_bits == 1 ? set_gap_bits(sparse) : sparse.digits();
+  const double per_gap = static_cast<double>(sparse.selectors_per_gap()) * product + set * lost;
+  const double gaps = static_cast<double>(sparse.gaps()) * per_gap + automorphism;
   if (sparse.kind == KeyKind::Binary) return gaps;
   if (sparse.kind == KeyKind::Ternary) return gaps + sparse.weight * (product + lost / 2);
   return gaps + sparse.weight * (product + lost + 2 * automorphism);

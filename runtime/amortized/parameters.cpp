@@ -10,7 +10,7 @@ void for_each_field(Parameters& parameters, const Use& use) {
   LoneParameters& lone = parameters.lone;
   use(sparse.kind);
   for (uint32_t* size : {&output.degree, &sparse.degree, &sparse.weight, &sparse.gap_bits, &sparse.magnitude,
-                         &lone.dimension}) {
+                         &sparse.digit_bits, &lone.dimension}) {
     use(*size);
   }
   for (double* log2_sigma : {&output.log2_sigma, &sparse.log2_sigma, &lone.log2_sigma}) use(*log2_sigma);

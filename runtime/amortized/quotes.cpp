@@ -7,14 +7,16 @@
 namespace lutra::runtime::amortized {
 namespace {
 
-/// One core's time for one product with a selector, with its share of everything else.
-constexpr double kSecondsPerProduct = 13e-6;
+/// One core's time for one step of a lone rotation, with its share of everything else.
+constexpr double kSecondsPerStep = 12e-6;
 
 TableLimits safe_limits() {
   const auto& [batch, lone] = kSafeParameters;
   const TableNoise noise = table_noise(kSafeParameters);
   const size_t degree = batch.output.degree;
-  const size_t rows = (batch.products() + lone.dimension) * batch.output.selector_shape().rows() +
+  const size_t selectors =
+      batch.sparse.gaps() * batch.sparse.selectors_per_gap() + batch.sparse.weight + lone.dimension;
+  const size_t rows = selectors * batch.output.selector_shape().rows() +
                       std::bit_width(degree) * batch.output.automorphism.levels;
   const KeySwitchShape key_switch = lone.switch_from(batch.output);
   constexpr size_t kStoredWordBytes = 7;
@@ -42,11 +44,11 @@ class SafeQuotes : public TableQuotes {
   TableQuote quote(std::span<const TableUse> uses) const override {
     const auto& [batch, lone] = kSafeParameters;
     const size_t messages = count_coefficients(uses);
-    const size_t full = batch.sparse.degree * batch.products();
+    const size_t full = batch.sparse.degree * batch.steps();
     const size_t left_over = messages % batch.sparse.degree;
-    const size_t products = messages / batch.sparse.degree * full +
-                            (left_over >= kSafeParameters.break_even() ? full : left_over * lone.dimension);
-    return {.seconds = static_cast<double>(products) * kSecondsPerProduct, .bootstraps = messages};
+    const size_t steps = messages / batch.sparse.degree * full +
+                         (left_over >= kSafeParameters.break_even() ? full : left_over * lone.dimension);
+    return {.seconds = static_cast<double>(steps) * kSecondsPerStep, .bootstraps = messages};
   }
 
  private:

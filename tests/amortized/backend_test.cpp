@@ -67,11 +67,12 @@ TEST_CASE("a few jobs of every width are right at the users' set") {
 
 TEST_CASE("whole and part-filled batches of jobs are right") {
   Parameters light = kSafeParameters;  // and not secure
-  light.batch.sparse = {KeyKind::Ternary, 512, 4, 8, -21};
+  light.batch.sparse = {KeyKind::Ternary, 512, 4, 8, -21, 1, 2};
   const SecretKey& secret = safe_keys().secret;
   files::Reader reader =
       through_file([&](files::Writer& writer) { Evaluator::write(writer, secret, light); });
   // 370 coefficients in the first layer; a batch and six more in the second.
+  REQUIRE(light.break_even() > 6);
   check_two_layers(secret, Evaluator(reader, light), 148);
 }
 
@@ -116,7 +117,7 @@ TEST_CASE("a lone rotation's noise is the model's") {
   check_variance("lone output", squares / static_cast<double>(after.size()), model.output, 0.65, 1.3);
 }
 
-/// The steepest table's results meet the bounds, and those that a lone rotation makes come near them.
+/// The steepest table reaches the bounds, when its rotation leaves the larger `output` of the two ways.
 void check_steepest(unsigned count, double output, double low, double high) {
   const LimbTable table = steepest_table();
   Jobs jobs(safe_keys().secret);
@@ -124,9 +125,9 @@ void check_steepest(unsigned count, double output, double low, double high) {
   safe_keys().evaluator.evaluate(jobs.jobs());
   const Jobs::Errors errors = jobs.check();
   const TableNoise bound = table_noise(kSafeParameters);
-  const double share = output / lone_noise(kSafeParameters).output;
+  const double share =
+      output / std::max(lone_noise(kSafeParameters).output, batch_noise(kSafeParameters.batch).output);
   CHECK(errors.wrong == 0);
-  CHECK(share <= 1);
   check_variance("steepest limb", errors.limb_variance, share * bound.message, low, high);
   check_variance("steepest digit", errors.digit_variance, share * bound.digit, low, high);
 }
@@ -135,7 +136,8 @@ TEST_CASE("the steepest table leaves the noise of the bound") {
   check_steepest(96, lone_noise(kSafeParameters).output, 0.3, 2.1);
 }
 
-TEST_CASE("the same over 2,048 messages" * doctest::test_suite("full")) {
+TEST_CASE("the steepest table over 2,048 messages is right, with the noise of the bound" *
+          doctest::test_suite("full")) {
   check_steepest(2048, batch_noise(kSafeParameters.batch).output, 0.65, 1.3);
 }
 

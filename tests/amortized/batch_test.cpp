@@ -1,5 +1,8 @@
 // Algorithms 1 to 4 and 6 in small rings, which are not secure.
 
+#include <oneapi/tbb/global_control.h>
+#include <oneapi/tbb/task_arena.h>
+
 #include "runtime/core/torus.h"
 #include "tests/amortized/support.h"
 
@@ -24,20 +27,26 @@ void check_batch(const BatchParameters& parameters, unsigned bits) {
 }
 
 TEST_CASE("monomial multiplication moves exponents up by the gap, and negates those that pass the end") {
-  const BatchParameters parameters = small_set(KeyKind::Binary, 512, 512);
+  BatchParameters parameters = small_set(KeyKind::Binary, 512, 512);
+  SUBCASE("a bit at a time") {}
+  SUBCASE("in digits of 3, 2 and 2 bits") { parameters.sparse.digit_bits = 2; }
+  SUBCASE("in digits of 4 and 3 bits") { parameters.sparse.digit_bits = 3; }
   const Ring ring = parameters.output.ring();
   const size_t count = parameters.sparse.degree;
   Sampler sampler;
   const GlweKey key = GlweKey::sample(ring, Distribution::Ternary, sampler);
   const SparseKey sparse(parameters.sparse, sampler);
-  files::Reader reader =
-      through_file([&](files::Writer& writer) { BatchRotation::write(writer, parameters, key, sparse); });
-  const BatchRotation rotation(reader, parameters);
+  files::Reader reader = through_file([&](files::Writer& writer) {
+    Substitutions::write(writer, parameters, key);
+    MonomialProduct::write(writer, parameters, key, sparse.gaps());
+  });
+  const Substitutions substitutions(reader, parameters);
+  const MonomialProduct product(reader, parameters);
   for (size_t gap = 0; gap <= parameters.sparse.weight; gap += 3) {
     Buffer<double> accumulators(count * ring.words());
     std::ranges::fill(accumulators, 0);
     for (size_t i = 0; i < count; ++i) accumulators[i * ring.words() + ring.degree + i] = 0.25;  // X^i / 4
-    rotation.multiply_by_gap(gap, accumulators.data());
+    product.apply(gap, substitutions, accumulators.data());
     for (size_t i = 0; i < count; ++i) {
       const size_t to = i + sparse.gaps()[gap];
       const std::vector<double> phase = key.phase({&accumulators[to % count * ring.words()], ring.words()});
@@ -51,6 +60,13 @@ TEST_CASE("a batch is right under a binary key") { check_batch(small_set(KeyKind
 TEST_CASE("a batch is right under a ternary key") { check_batch(small_set(KeyKind::Ternary, 512, 512), 4); }
 
 TEST_CASE("a batch is right under a general key") { check_batch(small_set(KeyKind::General, 512, 512), 2); }
+
+TEST_CASE("a batch is right with wide digits, on any number of threads") {
+  BatchParameters parameters = small_set(KeyKind::Ternary, 512, 512);
+  parameters.sparse.digit_bits = 2;
+  const tbb::global_control allow(tbb::global_control::max_allowed_parallelism, 24);
+  for (const int threads : {1, 24}) tbb::task_arena(threads).execute([&] { check_batch(parameters, 4); });
+}
 
 TEST_CASE("a batch may be larger or smaller than the output ring") {
   check_batch(small_set(KeyKind::Ternary, 1024, 512), 4);

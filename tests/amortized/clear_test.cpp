@@ -86,7 +86,14 @@ TEST_CASE("the users' set is secure and fails at most once in 2^128") {
   CHECK(batch.sparse.weight == 64);
   CHECK(batch.sparse.gap_bits >= 7);
   CHECK(batch.sparse.log2_sigma >= -23.3);
-  CHECK(quotes_of(Backend::Amortized)->limits().log2_failure <= -128);
+  const TableLimits limits = quotes_of(Backend::Amortized)->limits();
+  CHECK(limits.log2_failure <= -128);
+  if (std::getenv("LUTRA_TEST_FIGURES") != nullptr) {
+    fmt::print("failure 2^{:.1f}, in a batch 2^{:.1f}; key {} bytes, memory {}; a batch from {} messages\n",
+               limits.log2_failure,
+               batch_noise(batch).log2_failure(kMessageBits, table_noise(kSafeParameters).message),
+               limits.key_bytes, limits.memory_bytes, kSafeParameters.break_even());
+  }
 }
 
 TEST_CASE("a key file with a lighter sparse key is refused") {
@@ -137,7 +144,7 @@ TEST_CASE("a quote grows with the jobs, and a lone job does not pay for a batch"
   CHECK(seconds(0) == 0);
   for (size_t jobs = 1; jobs < 4200; ++jobs) REQUIRE(seconds(jobs) >= seconds(jobs - 1));
   CHECK(seconds(1) < seconds(2048) / 500);
-  CHECK(seconds(2048) < 0.7 * 2048 * seconds(1));
+  CHECK(seconds(2048) < 0.55 * 2048 * seconds(1));
 }
 
 }  // namespace
