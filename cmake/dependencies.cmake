@@ -13,3 +13,13 @@ find_library(TERMINFO NAMES tinfo ncurses REQUIRED)
 add_library(llvm_support INTERFACE IMPORTED)
 target_include_directories(llvm_support INTERFACE ${llvm_prefix}/include)
 target_link_libraries(llvm_support INTERFACE ${LLVM_SUPPORT} ${LLVM_DEMANGLE} ${TERMINFO} ${CMAKE_DL_LIBS})
+
+# Programs take NTL statically, since loading it and GMP would slow every start. Its archive is not
+# position-independent, so a shared object takes the shared library.
+find_library(NTL_STATIC libntl.a REQUIRED)
+find_library(GMP_STATIC libgmp.a REQUIRED)
+find_library(NTL_SHARED ntl REQUIRED)
+set(links_program "$<STREQUAL:$<TARGET_PROPERTY:TYPE>,EXECUTABLE>")
+add_library(ntl INTERFACE IMPORTED)
+target_link_libraries(ntl INTERFACE "$<IF:${links_program},${NTL_STATIC},${NTL_SHARED}>"
+                                    "$<${links_program}:${GMP_STATIC}>")

@@ -1,6 +1,7 @@
 #include "runtime/registry.h"
 
 #include "runtime/amortized/backend.h"
+#include "runtime/laurent/backend.h"
 #include "runtime/lhe/prepared_keys.h"
 #include "runtime/sorted/backend.h"
 #include "runtime/tree_bml/backend.h"
@@ -13,6 +14,7 @@ std::span<const BackendEntry> registered_backends() {
       {Backend::TreeBml, tree_bml::write_key, tree_bml::read_key, tree_bml::quotes},
       {Backend::Sorted, sorted::write_key, sorted::read_key, sorted::quotes},
       {Backend::Amortized, amortized::write_key, amortized::read_key, amortized::quotes},
+      {Backend::Laurent, laurent::write_key, laurent::read_key, laurent::quotes},
   };
   return kEntries;
 }

@@ -9,7 +9,9 @@ build_packages=(
   libcli11-dev
   libcsv-dev
   libfmt-dev
+  libgmp-dev
   libhwy-dev
+  libntl-dev
   libsodium-dev
   libspdlog-dev
   libtbb-dev
