@@ -1,53 +1,16 @@
-#include <cmath>
-
 #include "api/fields.h"
 #include "api/object_file.h"
+#include "api/parameters.h"
 #include "api/records/checkpoint.h"
 #include "lutra/reports.h"
-#include "runtime/core/variance.h"
 #include "runtime/keys.h"
-#include "runtime/lhe/noise.h"
 
 namespace lutra {
 namespace {
 
 namespace lhe = runtime::lhe;
 
-/// What is claimed for keys on or above the security line, which is fitted a few bits higher.
-constexpr double kSecurityBits = 128;
-
-ParameterSet describe_parameters(const lhe::Parameters& parameters) {
-  constexpr unsigned kRingDimension = (lhe::kPolynomials - 1) * lhe::kDegree;
-  const double ring_margin = parameters.ring_log2_sigma - runtime::secure_log2_sigma(kRingDimension, 64);
-  const double small_margin =
-      parameters.small_log2_sigma - runtime::secure_log2_sigma(parameters.small_dimension, 32);
-  const lhe::NoiseModel model = lhe::noise_model(parameters);
-  ParameterSet set = {.name = parameters == lhe::default_parameters() ? "lhe-128" : "lhe-custom",
-                      .backend = Backend::Lhe,
-                      .security_bits = ring_margin >= 0 && small_margin >= 0 ? kSecurityBits : 0,
-                      .log2_failure = model.log2_failure(model.limit),
-                      .values = {{"ring_degree", lhe::kDegree},
-                                 {"ring_rank", lhe::kPolynomials - 1},
-                                 {"ring_log2_sigma", parameters.ring_log2_sigma},
-                                 {"ring_log2_sigma_margin", ring_margin},
-                                 {"small_dimension", parameters.small_dimension},
-                                 {"small_log2_sigma", parameters.small_log2_sigma},
-                                 {"small_log2_sigma_margin", small_margin},
-                                 {"key_bits_a_step", parameters.paired ? 2 : 1},
-                                 {"cmuxes_between_refreshes", std::floor(model.limit / model.cmux)}}};
-  const auto add_gadget = [&](const std::string& name, const runtime::Gadget& gadget) {
-    set.values.emplace_back(name + "_base", gadget.base);
-    set.values.emplace_back(name + "_levels", gadget.levels);
-  };
-  add_gadget("key_switch", parameters.key_switch);
-  add_gadget("rotation", parameters.rotation);
-  add_gadget("rotation_body", parameters.rotation_body);
-  add_gadget("trace", parameters.trace);
-  add_gadget("expansion", parameters.expansion);
-  add_gadget("scheme_switch", parameters.scheme_switch);
-  add_gadget("selector", parameters.selector);
-  return set;
-}
+using api::describe_parameters;
 
 void inspect_server_key(files::Reader& reader, FileInfo& info) {
   for (const auto& section : runtime::ServerKey::sections(reader)) info.backends.push_back(section.backend);

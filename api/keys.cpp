@@ -6,6 +6,7 @@
 #include <filesystem>
 #include <set>
 
+#include "api/parameters.h"
 #include "files/reader.h"
 #include "files/writer.h"
 #include "lutra/error.h"
@@ -36,8 +37,9 @@ struct KeyPaths {
   std::string server_key;
 };
 
-void write_new_keys(const KeyPaths& paths, const std::vector<Backend>& backends, bool force) {
-  const auto secret = runtime::SecretKey::generate();
+void write_new_keys(const KeyPaths& paths, const runtime::lhe::Parameters& parameters,
+                    const std::vector<Backend>& backends, bool force) {
+  const auto secret = runtime::SecretKey::generate(parameters);
   // Opening refuses a file that is in the way, and none appears until all three are whole.
   files::Writer secret_file(paths.secret_key, Kind::SecretKey, secret.id(), force);
   files::Writer public_file(paths.public_key, Kind::PublicKey, secret.id(), force);
@@ -120,7 +122,8 @@ EncryptionKey load_encryption_key(const std::string& path) {
 Keys Machine::generate_keys(const std::vector<Backend>& backends) const {
   std::ranges::for_each(backends, api::require_available);
   return in_arena([&] {
-    const auto secret = std::make_shared<const runtime::SecretKey>(runtime::SecretKey::generate());
+    const auto secret = std::make_shared<const runtime::SecretKey>(
+        runtime::SecretKey::generate(api::chosen_parameters(options_)));
     std::vector<uint8_t> bytes;
     files::Writer writer(bytes, Kind::ServerKey, secret->id());
     runtime::ServerKey::write(*secret, writer, backends);
@@ -135,12 +138,17 @@ Keys Machine::generate_keys(const std::vector<Backend>& backends) const {
 
 void Machine::write_keys(const std::string& folder, const std::vector<Backend>& backends, bool force) const {
   std::ranges::for_each(backends, api::require_available);
+  const runtime::lhe::Parameters parameters = api::chosen_parameters(options_);
   std::error_code error;
   std::filesystem::create_directories(folder, error);
   if (error) throw FileError(fmt::format("{}: cannot make the folder: {}", folder, error.message()));
   const KeyPaths paths(folder);
   const bool adds = !force && !backends.empty() && std::filesystem::exists(paths.secret_key, error);
-  execute([&] { adds ? add_backends(paths, backends) : write_new_keys(paths, backends, force); });
+  if (adds && !options_.parameters_file.empty() &&
+      SecretKey::load(paths.secret_key).material().parameters() != parameters) {
+    throw FileError(paths.secret_key + ": already exists, with other parameters; --force makes new keys");
+  }
+  execute([&] { adds ? add_backends(paths, backends) : write_new_keys(paths, parameters, backends, force); });
 }
 
 ServerKey Machine::load_server_key(const std::string& path) const {

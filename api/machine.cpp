@@ -13,6 +13,7 @@
 
 #include "api/fields.h"
 #include "api/keys.h"
+#include "api/parameters.h"
 #include "api/records/client.h"
 #include "api/records/runner.h"
 #include "lutra/error.h"
@@ -129,7 +130,8 @@ Statistics Machine::try_out(const Program& program, const Values& values, const 
 
   RunOptions once = options;
   once.checkpoint.clear();
-  const SecretKey secret(std::make_shared<const runtime::SecretKey>(runtime::SecretKey::generate()),
+  const SecretKey secret(std::make_shared<const runtime::SecretKey>(
+                             runtime::SecretKey::generate(api::chosen_parameters(options_))),
                          "the secret key");
   Destination inputs = scratch_for(records.count());
   Destination result = scratch_for(records.count());
@@ -152,12 +154,12 @@ Statistics Machine::cost(const Program& program, const Values& values, std::ostr
   for (uint64_t left = records.count() - 1; left > 0; --left)
     ++times[api::publics_of(object, records.next())];
 
+  const runtime::lhe::Parameters parameters = api::chosen_parameters(options_);
   vm::Report report;
   execute([&] {
     for (const auto& [publics, count] : times) {
       const vm::Job job = api::make_job(object, publics, {vm::fresh_layout(object)}, options_);
-      report.add(vm::estimate(job, runtime::lhe::default_parameters(), publics == first ? dot : nullptr),
-                 count);
+      report.add(vm::estimate(job, parameters, publics == first ? dot : nullptr), count);
     }
   });
   return statistics_of(report, object, records.count(), options_.threads);
@@ -173,7 +175,7 @@ void Machine::bench(const std::vector<std::string>& names,
     throw Error(fmt::format("unknown benchmark {}; there are {}", api::quote(name), fmt::join(all, " ")));
   }
   const Backend backend = options_.backend == Backend::Auto ? Backend::Lhe : options_.backend;
-  const auto secret = runtime::SecretKey::generate();
+  const auto secret = runtime::SecretKey::generate(api::chosen_parameters(options_));
   const auto server = in_arena([&] { return runtime::ServerKey::generate(secret, std::array{backend}); });
   for (const std::string& name : names.empty() ? all : names) {
     const vm::Latency latency =

@@ -29,6 +29,9 @@ struct Arguments {
   std::vector<Backend> backends;
   MachineOptions machine;
   RunOptions run;
+  double log2_failure = -128;
+  unsigned depth = 0;
+  bool search = false;
   bool json = false;
   bool csv = false;
   bool force = false;

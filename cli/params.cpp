@@ -6,6 +6,12 @@
 namespace lutra::cli {
 
 Status params_command(const Arguments& arguments) {
+  if (arguments.search) {
+    const ParameterSet found = search_parameters(arguments.log2_failure, arguments.depth);
+    log_message(summary_of(found));
+    print(to_json(found) + "\n");
+    return Status::Done;
+  }
   for (const ParameterSet& parameters : parameter_sets()) {
     if (arguments.json) {
       print(to_json(parameters) + "\n");

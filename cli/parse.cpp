@@ -15,6 +15,15 @@ Backend backend_named(const std::string& name) {
   return static_cast<Backend>(std::ranges::find(kBackendNames, name) - kBackendNames.begin());
 }
 
+double log2_of(const std::string& probability) {
+  const bool is_power = probability.starts_with("2^");
+  double number = 0;
+  const bool is_number = CLI::detail::lexical_cast(probability.substr(is_power ? 2 : 0), number);
+  const double log2 = is_power ? number : std::log2(number);
+  if (is_number && log2 < 0) return log2;
+  throw CLI::ValidationError("--failure", probability + " is not a probability such as 2^-40 or 1e-12");
+}
+
 /// Declares one command. Options that several commands share are worded once, here.
 class Declaration {
  public:
@@ -95,6 +104,22 @@ class Declaration {
     return threads();
   }
 
+  Declaration& parameters() {
+    return path("--params", to_.machine.parameters_file, "Use the parameters that params --search printed");
+  }
+
+  Declaration& search() {
+    const auto set = [&to = to_](const std::string& text) { to.log2_failure = log2_of(text); };
+    flag("--search", to_.search, "Print the quickest secure parameters, as JSON for --params");
+    app_.add_option_function<std::string>("--failure", set,
+                                          "The most that a refresh may fail, as 2^-40 or 1e-12 (2^-128)")
+        ->type_name("P")
+        ->needs("--search");
+    count("--depth", to_.depth, "The CMuxes that a path may have between refreshes (as the default set)");
+    app_.get_option("--depth")->needs("--search");
+    return *this;
+  }
+
   /// What decides an encrypted run's work.
   Declaration& planning() {
     const auto set = [&to = to_](int level) { to.machine.optimise = level > 0; };
@@ -144,7 +169,7 @@ void declare_commands(CLI::App& app, Arguments& to) {
   const auto command = [&](auto... parts) { return Declaration(app, to, parts...); };
   // clang-format off
   command(try_command, "try", "Make throw-away keys, then encrypt, run and decrypt", "max.lasm v=3,9,4")
-      .program().values().formats().fold().planning().stats().force();
+      .program().values().formats().fold().planning().parameters().stats().force();
   command(asm_command, "asm", "Assemble source into an object", "max.lasm -D N=16 -o max.lobj")
       .program().path("-o,--output", to.output, "The object to write").force()
       .flag("--listing", to.listing, "Print each instruction with its tables");
@@ -155,9 +180,9 @@ void declare_commands(CLI::App& app, Arguments& to) {
   command(debug_command, "debug", "Step through a program in the clear, as in gdb", "max.lasm v=3,9,4")
       .program().values().max_steps();
   command(cost_command, "cost", "Predict an encrypted run's work and time, with no keys", "max.lasm --dot max.dot")
-      .program().values().json().planning().path("--dot", to.dot, "Write the graph for Graphviz").force();
+      .program().values().json().planning().parameters().path("--dot", to.dot, "Write the graph for Graphviz").force();
   command(keygen_command, "keygen", "Make secret.key, public.key and server.key", "-o keys")
-      .path("-o,--output", to.output, "The folder to write them in", true, "DIR").force().backends();
+      .path("-o,--output", to.output, "The folder to write them in", true, "DIR").force().backends().parameters();
   command(encrypt_command, "encrypt", "Encrypt a program's secret inputs", "max.lasm --key keys/public.key v=3,9,4 -o inputs.ct")
       .program().key("The secret or the public key").values().output("The input file to write").threads()
       .flag("--partial", to.partial, "Leave inputs out, for other files to give");
@@ -169,10 +194,10 @@ void declare_commands(CLI::App& app, Arguments& to) {
       .key("The secret key").path("FILE", to.file, "The result", true).formats();
   command(inspect_command, "inspect", "Check a file, and show what is public about it", "result.ct")
       .path("FILE", to.file, "A key, an object, inputs, a result or a checkpoint", true).json();
-  command(params_command, "params", "Show each parameter set, with its security and failure probability", "--json")
-      .json();
+  command(params_command, "params", "Show each parameter set, with its security and failure probability", "--search --failure 2^-64 > quick.json")
+      .json().search();
   command(bench_command, "bench", "Time instructions on secret operands", "add8 mul16 --threads 2")
-      .operands("NAME", "Such as add8, div16 or lut8 (all)").json().backend();
+      .operands("NAME", "Such as add8, div16 or lut8 (all)").json().backend().parameters();
   // clang-format on
 }
 

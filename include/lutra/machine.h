@@ -23,6 +23,9 @@ struct MachineOptions {
   bool optimise = true;
   uint64_t max_steps = 10'000'000;  ///< Instructions executed for a record, over all its paths.
   MessageSink warn;
+  /// The JSON of a `ParameterSet`, for the keys that this machine makes and for `cost`; empty for the
+  /// default.
+  std::string parameters_file;
 };
 
 struct SimulateOptions {

@@ -60,6 +60,11 @@ struct ParameterSet {
 /// Every parameter set that this release has.
 std::vector<ParameterSet> parameter_sets();
 
+/// The parameters of `lhe` with 128-bit security whose refresh is predicted to be quickest, among those that
+/// fail with probability 2^`log2_failure` at most after `depth` CMuxes. A depth of 0 is the default set's.
+/// Throws `Error` if there are none. `MachineOptions::parameters_file` takes the set's JSON.
+ParameterSet search_parameters(double log2_failure = -128, unsigned depth = 0);
+
 /// What is public about a file.
 struct FileInfo {
   std::string kind;

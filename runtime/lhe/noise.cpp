@@ -17,13 +17,13 @@ constexpr unsigned kTraceStages = std::countr_zero(kDegree);
 
 double ring_weight() { return key_weight(kRing.dimension(), Distribution::Ternary); }
 
-/// The largest x in [0, high] that keeps a rising failure rate at kLog2Failure.
+/// The largest x in [0, high] that keeps a rising failure rate at `log2_rate`.
 template <class Failure>
-double most_within_rate(double high, const Failure& log2_failure) {
+double most_within_rate(double log2_rate, double high, const Failure& log2_failure) {
   double low = 0;
   for (int i = 0; i < 28; ++i) {
     const double middle = (low + high) / 2;
-    (log2_failure(middle) <= kLog2Failure ? low : high) = middle;
+    (log2_failure(middle) <= log2_rate ? low : high) = middle;
   }
   return low;
 }
@@ -89,11 +89,11 @@ NoiseModel noise_model(const Parameters& parameters) {
   add_cmux_noise(parameters, stage, model);
 
   const double mean = model.cmux_steady + model.cmux_shared;
-  model.limit = most_within_rate(kMargin * kMargin / 128, [&](double noise) {
+  const double rate = parameters.log2_failure;
+  model.limit = most_within_rate(rate, kMargin * kMargin / -rate, [&](double noise) {
     return log2_gaussian_tail(kMargin, model.switching + noise);
   });
-  const double longest = most_within_rate(
-      model.limit / mean, [&](double length) { return log2_path_failure(model, length, model.switching); });
+  const double longest = most_within_rate(rate, model.limit / mean, [&](double length) { return log2_path_failure(model, length, model.switching); });
   // The mixtures of a path and Gaussian noise that meet the rate form a convex set, so this unit covers them
   // all.
   model.cmux = longest > 0 ? model.limit / longest : mean;

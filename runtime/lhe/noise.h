@@ -4,16 +4,13 @@
 
 namespace lutra::runtime::lhe {
 
-/// The most that one refresh may fail, as log2 of a probability.
-inline constexpr double kLog2Failure = -128;
-
 /// Noise as the planner counts it: variances on the unit torus, which add up along a path.
 struct NoiseModel {
   double cmux = 0;      ///< Added by one CMux; raised to cover a path that reuses one selector throughout.
   double trace = 0;     ///< Added by one trace.
   double fresh = 0;     ///< In a page that the secret or the public key has just encrypted.
   double rounding = 0;  ///< Added by Bundle::of_pages.
-  double limit = 0;     ///< The most that a digit may carry into a refresh, at kLog2Failure.
+  double limit = 0;     ///< The most that a digit may carry into a refresh, at the parameters' failure rate.
 
   // What a CMux and a refresh really add, from which the figures above and below follow.
   double switching = 0;    ///< The key switch and the modulus switch.

@@ -12,8 +12,11 @@ namespace {
 
 constexpr uint32_t kMaxSmallDimension = 1280;
 
-/// A plan needs room for an input, a trace and a short path between two refreshes.
-constexpr double kMinPathLength = 64;
+/// A plan needs room for an input, a trace and the planner's longest indivisible path between two refreshes.
+constexpr double kMinPathLength = 129;
+
+/// The bits of the options byte in a file. The default failure rate is not stored.
+constexpr uint8_t kPaired = 1, kHasFailureRate = 2;
 
 /// In the order of the files.
 constexpr std::array kGadgets = {&Parameters::key_switch, &Parameters::rotation,  &Parameters::rotation_body,
@@ -53,6 +56,9 @@ const char* flaw_of(const Parameters& parameters) {
   if (dimension < kMinDimension || dimension > kMaxSmallDimension || dimension % kSmallDegree != 0) {
     return "the small key's dimension is out of range";
   }
+  if (!(parameters.log2_failure >= kLeastLog2Failure && parameters.log2_failure <= kMostLog2Failure)) {
+    return "the failure rate is not between 2^-512 and 2^-20";
+  }
   if (!gadgets_fit(parameters)) return "a gadget is out of range";
   if (!is_secure(kRing.dimension(), parameters.ring_log2_sigma, 64) ||
       !is_secure(dimension, parameters.small_log2_sigma, 32)) {
@@ -61,7 +67,7 @@ const char* flaw_of(const Parameters& parameters) {
   const NoiseModel model = noise_model(parameters);
   const bool has_room =
       model.limit >= model.fresh + model.rounding + model.trace + kMinPathLength * model.cmux;
-  return model.limit > 0 && has_room ? nullptr : "the noise is too large for a failure rate of 2^-128";
+  return model.limit > 0 && has_room ? nullptr : "the noise is too large for the failure rate";
 }
 
 void write_parameters(files::Writer& writer, const Parameters& parameters) {
@@ -70,7 +76,9 @@ void write_parameters(files::Writer& writer, const Parameters& parameters) {
   writer.write<double>(parameters.ring_log2_sigma);
   writer.write<uint32_t>(parameters.small_dimension);
   writer.write<double>(parameters.small_log2_sigma);
-  writer.write_flag(parameters.paired);
+  const bool has_rate = parameters.log2_failure != kLog2Failure;
+  writer.write<uint8_t>((parameters.paired ? kPaired : 0) | (has_rate ? kHasFailureRate : 0));
+  if (has_rate) writer.write<double>(parameters.log2_failure);
   for (const auto gadget : kGadgets) {
     writer.write<uint32_t>((parameters.*gadget).base);
     writer.write<uint32_t>((parameters.*gadget).levels);
@@ -84,7 +92,10 @@ Parameters read_parameters(files::Reader& reader) {
   parameters.ring_log2_sigma = reader.read<double>();
   parameters.small_dimension = reader.read<uint32_t>();
   parameters.small_log2_sigma = reader.read<double>();
-  parameters.paired = reader.read_flag();
+  const auto options = reader.read<uint8_t>();
+  reader.require(options <= (kPaired | kHasFailureRate), "unusable parameters: an option is not one that this release knows");
+  parameters.paired = (options & kPaired) != 0;
+  if ((options & kHasFailureRate) != 0) parameters.log2_failure = reader.read<double>();
   for (const auto gadget : kGadgets) parameters.*gadget = {reader.read<uint32_t>(), reader.read<uint32_t>()};
   if (const char* flaw = flaw_of(parameters)) reader.fail(std::string("unusable parameters: ") + flaw);
   return parameters;

@@ -14,6 +14,12 @@ namespace lutra::runtime::lhe {
 /// The small key is a vector of polynomials of this degree, which makes the key switch's key small.
 inline constexpr unsigned kSmallDegree = 32;
 
+/// By default, the most that one refresh may fail, as log2 of a probability.
+inline constexpr double kLog2Failure = -128;
+
+/// The range of that figure. Above 2^-20, a run of a few seconds would often go wrong.
+inline constexpr double kLeastLog2Failure = -512, kMostLog2Failure = -20;
+
 /// What may vary between keys. The ring, whose key is ternary, is fixed in ciphertexts.h.
 /// Deviations are on the unit torus.
 struct Parameters {
@@ -28,6 +34,7 @@ struct Parameters {
   Gadget expansion;
   Gadget scheme_switch;
   Gadget selector;  ///< Has kSelectorLevels levels, of which the body uses every second one.
+  double log2_failure = kLog2Failure;  ///< The planner keeps every refresh within this.
 
   bool operator==(const Parameters&) const = default;
 };
@@ -35,7 +42,7 @@ struct Parameters {
 const Parameters& default_parameters();
 
 /// Why keys cannot be made or used with `parameters`, or null if they can: every size is in range, both keys
-/// meet the security line, and a refresh fails with probability 2^-128 at most.
+/// meet the security line, and a refresh meets its failure rate with room for a plan.
 const char* flaw_of(const Parameters& parameters);
 
 void write_parameters(files::Writer& writer, const Parameters& parameters);
