@@ -2,6 +2,7 @@
 #include "api/object_file.h"
 #include "api/parameters.h"
 #include "api/records/checkpoint.h"
+#include "api/sealed/file.h"
 #include "lutra/reports.h"
 #include "runtime/keys.h"
 
@@ -74,6 +75,7 @@ FileInfo inspect(const std::string& path) {
       inspect_checkpoint(reader, info);
       break;
     case Kind::SealedProgram:
+      info.parameters = {describe_parameters(api::inspect_sealed(reader, info))};
       break;
   }
   return info;

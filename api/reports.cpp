@@ -62,6 +62,7 @@ std::string to_json(const ParameterSet& parameters) { return dump(json_of(parame
 std::string to_json(const FileInfo& info) {
   Json json = {{"kind", info.kind}, {"version", info.version}, {"bytes", info.bytes}};
   if (!info.key_identity.empty()) json["key_identity"] = info.key_identity;
+  if (!info.size_class.empty()) json["class"] = info.size_class;
   for (const ParameterSet& parameters : info.parameters) json["parameters"].push_back(json_of(parameters));
   for (const Backend backend : info.backends) json["backends"].push_back(name_of(backend));
   for (const auto& [name, count] : info.counts) json[name] = count;

@@ -32,6 +32,9 @@ struct Arguments {
   double log2_failure = -128;
   unsigned depth = 0;
   bool search = false;
+  Cycles cycles;
+  SizeClass size_class = SizeClass::Tiny;
+  bool sealed = false;
   bool json = false;
   bool csv = false;
   bool force = false;
@@ -53,6 +56,7 @@ Status inspect_command(const Arguments& arguments);
 Status keygen_command(const Arguments& arguments);
 Status params_command(const Arguments& arguments);
 Status run_command(const Arguments& arguments);
+Status seal_command(const Arguments& arguments);
 Status sim_command(const Arguments& arguments);
 Status try_command(const Arguments& arguments);
 

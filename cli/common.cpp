@@ -12,6 +12,15 @@ Program load_program(const Arguments& arguments) {
   return Program::load(arguments.program, arguments.assembly);
 }
 
+std::optional<SealedProgram> load_sealed(const Arguments& arguments) {
+  // With --cycles it can be nothing else, so a file with a damaged start is not taken for source.
+  if (files::peek_kind(arguments.program) != files::Kind::SealedProgram && arguments.cycles.count == 0)
+    return std::nullopt;
+  if (!arguments.assembly.defines.empty())
+    throw ProgramError(arguments.program + ": -D goes with source; seal the program again with -D");
+  return SealedProgram::load(arguments.program);
+}
+
 Values read_values(const Arguments& arguments, const std::vector<std::string>& assignments) {
   Values values;
   for (const std::string& assignment : assignments) values.parse(assignment);

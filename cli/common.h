@@ -10,6 +10,8 @@
 namespace lutra::cli {
 
 Program load_program(const Arguments& arguments);
+/// Nothing unless PROGRAM is a sealed file.
+std::optional<SealedProgram> load_sealed(const Arguments& arguments);
 /// `assignments` and the files of --inputs.
 Values read_values(const Arguments& arguments, const std::vector<std::string>& assignments);
 

@@ -19,6 +19,7 @@ Status inspect_command(const Arguments& arguments) {
   row("bytes", info.bytes);
   if (!info.key_identity.empty()) row("key identity", info.key_identity);
   for (const ParameterSet& parameters : info.parameters) row("parameters", summary_of(parameters));
+  if (!info.size_class.empty()) row("class", info.size_class);
   for (const Backend backend : info.backends) row("backend", name_of(backend));
   for (const auto& [name, count] : info.counts) row(name, count);
   for (const auto& [role, fields] : info.fields) {

@@ -138,6 +138,24 @@ class Declaration {
     return *this;
   }
 
+  Declaration& size_class() {
+    const auto set = [&to = to_](const std::string& name) {
+      to.size_class =
+          static_cast<SizeClass>(std::ranges::find(kSizeClassNames, name) - kSizeClassNames.begin());
+    };
+    app_.add_option_function<std::string>("--class", set, "Seal in this class at least")
+        ->check(CLI::IsMember(std::vector<std::string>(kSizeClassNames.begin(), kSizeClassNames.end())))
+        ->type_name("NAME");
+    return *this;
+  }
+
+  Declaration& cycles() {
+    count("--cycles", to_.cycles.count, "Run a sealed program for this many cycles");
+    app_.add_flag("--restart", to_.cycles.restart, "Start a sealed program afresh from its result's .state")
+        ->needs("--cycles");
+    return *this;
+  }
+
  private:
   Declaration& repeatable(const char* name, std::vector<std::string>& values, const char* kind,
                           const char* help) {
@@ -175,6 +193,7 @@ void declare_commands(CLI::App& app, Arguments& to) {
       .flag("--listing", to.listing, "Print each instruction with its tables");
   command(sim_command, "sim", "Run in the clear", "max.lasm --inputs records.csv --csv")
       .program().values().formats().fold().max_steps()
+      .flag("--sealed", to.sealed, "Run it as a sealed program, and count its cycles").size_class()
       .flag("--trace", to.trace, "Show each instruction as it runs")
       .flag("-v,--verbose", to.verbose, "Show each bounded loop's highest count");
   command(debug_command, "debug", "Step through a program in the clear, as in gdb", "max.lasm v=3,9,4")
@@ -189,9 +208,11 @@ void declare_commands(CLI::App& app, Arguments& to) {
   command(run_command, "run", "Evaluate a program on encrypted inputs", "max.lasm --key server.key inputs.ct -o result.ct")
       .program().key("The server key")
       .values("FILES_AND_VALUES", "Input or result files to join, and name=value for each .public input")
-      .output("The result to write").fold().planning().stats().checkpoints();
+      .output("The result to write").fold().planning().stats().checkpoints().cycles();
   command(decrypt_command, "decrypt", "Print the outputs in a result", "--key keys/secret.key result.ct")
       .key("The secret key").path("FILE", to.file, "The result", true).formats();
+  command(seal_command, "seal", "Encrypt a program, so that the server runs it unseen", "max.lasm --key keys/secret.key -o max.sealed")
+      .program().key("The secret or the public key").output("The sealed program to write").size_class().threads().max_steps();
   command(inspect_command, "inspect", "Check a file, and show what is public about it", "result.ct")
       .path("FILE", to.file, "A key, an object, inputs, a result or a checkpoint", true).json();
   command(params_command, "params", "Show each parameter set, with its security and failure probability", "--search --failure 2^-64 > quick.json")

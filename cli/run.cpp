@@ -52,7 +52,12 @@ Status run_command(const Arguments& arguments) {
   if (!options.checkpoint.empty()) options.stop = stop_on_signal();
   protect_sources(arguments);
   const Machine machine(arguments.machine);
-  const Program program = load_program(arguments);
+  const std::optional<SealedProgram> sealed = load_sealed(arguments);
+  if (sealed && arguments.cycles.count == 0) {
+    log_error("a sealed program needs --cycles; 'lutra sim --sealed' tells its author how many");
+    return Status::Usage;
+  }
+  const Program program = sealed ? sealed->interface() : load_program(arguments);
   std::vector<std::string> assignments;
   std::vector<Ciphertext> inputs;
   for (const std::string& operand : arguments.operands) {
@@ -71,7 +76,9 @@ Status run_command(const Arguments& arguments) {
   try {
     ProgressBar bar;
     options.progress = bar.callback();
-    Statistics statistics = machine.run(program, key, inputs, values, destination, options);
+    Statistics statistics =
+        sealed ? machine.run(*sealed, arguments.cycles, key, inputs, values, destination, options)
+               : machine.run(program, key, inputs, values, destination, options);
     statistics.seconds += reading.count();
     stats.write(to_json(statistics) + "\n");
   } catch (const Stopped&) {

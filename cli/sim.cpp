@@ -15,9 +15,19 @@ Status sim_command(const Arguments& arguments) {
     };
   }
   OutcomePrinter printer(arguments);
-  const std::vector<BoundedLoop> loops =
-      Machine(arguments.machine)
-          .simulate(program, read_values(arguments, arguments.operands), std::ref(printer), options);
+  const Machine machine(arguments.machine);
+  const Values values = read_values(arguments, arguments.operands);
+  std::vector<BoundedLoop> loops;
+  if (arguments.sealed) {
+    const SealedSimulation found =
+        machine.simulate_sealed(program, values, std::ref(printer), options, arguments.size_class);
+    loops = found.loops;
+    flush_output();
+    log_message(fmt::format("sealed in class {}, it needs {} cycle{}", name_of(found.size_class),
+                            found.cycles, found.cycles == 1 ? "" : "s"));
+  } else {
+    loops = machine.simulate(program, values, std::ref(printer), options);
+  }
   if (arguments.verbose) {
     flush_output();
     for (const BoundedLoop& loop : loops) {

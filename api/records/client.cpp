@@ -6,6 +6,7 @@
 
 #include "api/fields.h"
 #include "api/records/record_file.h"
+#include "api/sealed/status.h"
 #include "lutra/error.h"
 #include "lutra/machine.h"
 #include "runtime/keys.h"
@@ -117,6 +118,7 @@ Outcome read_outcome(std::span<const uint8_t> record, const vm::Layout& layout,
     outcome.outputs.push_back(
         decode(field, elements_at(record.subspan(placement.byte), count, bytes_per_element(field.type))));
   }
+  apply_status(outcome);
   return outcome;
 }
 

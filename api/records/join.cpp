@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "api/fields.h"
+#include "api/sealed/status.h"
 #include "lutra/error.h"
 
 namespace lutra::api {
@@ -78,6 +79,13 @@ JoinedRecord Joiner::next() {
     record.parts.push_back(cursors_[file].next());
     record.layouts.push_back(
         maps_[file].translate(record.parts.back().batch->layout, !fold_ || position_ == 0));
+  }
+  for (size_t file = 0; file < cursors_.size(); ++file) {
+    const EncryptedRecord part = record.parts[file];
+    if (const auto status = status_as_fault(inputs_[file].fields(), maps_[file], part.batch->layout)) {
+      record.parts.push_back(part);
+      record.layouts.push_back(*status);
+    }
   }
   ++position_;
   return record;

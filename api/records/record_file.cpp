@@ -5,6 +5,7 @@
 
 #include "api/fields.h"
 #include "lutra/error.h"
+#include "sealed/interpreter.h"
 
 namespace lutra {
 namespace api {
@@ -26,8 +27,9 @@ std::vector<Field> read_fields(files::Reader& reader) {
   for (uint32_t left = reader.read_count(1); left > 0; --left) {
     Field field{reader.read_string(), reader.read_enum(Type::Q8_8, "a type is unknown"), reader.read_flag(),
                 reader.read<uint32_t>()};
-    reader.require(!field.name.empty() && isa::is_name_start(field.name[0]) &&
-                       std::ranges::all_of(field.name, isa::is_name_part) && names.insert(field.name).second,
+    const std::string name = field.name.substr(sealed::is_own_name(field.name) ? 1 : 0);
+    reader.require(!name.empty() && isa::is_name_start(name[0]) &&
+                       std::ranges::all_of(name, isa::is_name_part) && names.insert(field.name).second,
                    "a name is malformed or repeated");
     bytes += uint64_t{field.length} * bytes_per_element(field.type);
     reader.require(field.length >= 1 && field.length <= (field.is_array ? isa::kMaxArrayLength : 1) &&

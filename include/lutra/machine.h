@@ -13,6 +13,7 @@
 #include "lutra/keys.h"
 #include "lutra/program.h"
 #include "lutra/reports.h"
+#include "lutra/sealed.h"
 #include "lutra/values.h"
 
 namespace lutra {
@@ -93,6 +94,19 @@ class Machine {
   /// checkpoint.
   Statistics try_out(const Program& program, const Values& values, const OutcomeSink& sink,
                      const RunOptions& options = {}) const;
+
+  /// Encrypts a program, in the smallest class that it fits from `least` on.
+  SealedProgram seal(const Program& program, const EncryptionKey& key,
+                     SizeClass least = SizeClass::Tiny) const;
+  /// Runs that many cycles. Given only an earlier result of `program`, it goes on from there. A record that
+  /// has not finished decrypts to a fault at line 0.
+  Statistics run(const SealedProgram& program, const Cycles& cycles, const ServerKey& key,
+                 const std::vector<Ciphertext>& inputs, const Values& public_values, Destination& destination,
+                 const RunOptions& options = {}) const;
+  /// Runs the program's bytecode in the clear, and counts its cycles.
+  SealedSimulation simulate_sealed(const Program& program, const Values& values, const OutcomeSink& sink,
+                                   const SimulateOptions& options = {},
+                                   SizeClass least = SizeClass::Tiny) const;
 
   /// Times instructions such as "add8", or all of `benchmark_names()` if none is named.
   void bench(const std::vector<std::string>& names, const std::function<void(const Latency&)>& sink) const;

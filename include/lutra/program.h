@@ -41,6 +41,9 @@ class Program {
   const isa::Object& object() const { return *object_; }
 
  private:
+  friend class Machine;
+  friend class SealedProgram;
+
   explicit Program(isa::Object object);
 
   std::shared_ptr<const isa::Object> object_;

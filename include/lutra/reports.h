@@ -71,6 +71,7 @@ struct FileInfo {
   unsigned version = 0;
   uint64_t bytes = 0;
   std::string key_identity;  ///< Empty for an object.
+  std::string size_class;    ///< Of a sealed program.
   std::vector<ParameterSet> parameters;
   std::vector<Backend> backends;                         ///< Those that a server key has.
   std::vector<std::pair<std::string, uint64_t>> counts;  ///< Such as "records" or "instructions".

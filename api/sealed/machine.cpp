@@ -1,0 +1,157 @@
+// What a machine does with sealed programs. To the rest of the library, the interpreter is an ordinary
+// program, and the sealed program one of its input files.
+#include "lutra/machine.h"
+
+#include <fmt/core.h>
+
+#include <algorithm>
+
+#include "api/fields.h"
+#include "api/keys.h"
+#include "api/records/runner.h"
+#include "api/sealed/file.h"
+#include "lutra/error.h"
+#include "sealed/image.h"
+#include "sealed/interpreter.h"
+#include "sealed/simulator.h"
+#include "sealed/translate.h"
+#include "vm/trace/check.h"
+
+namespace lutra {
+namespace {
+
+using sealed::Mode;
+
+std::string tag_of(const files::Reader& file) {
+  return "_" + files::to_hex(std::span(file.checksum()).first(8));
+}
+
+bool has_field(const Ciphertext& input, std::string_view start) {
+  return std::ranges::any_of(input.fields(),
+                             [&](const Field& field) { return field.name.starts_with(start); });
+}
+
+/// The result to go on from, if that is what is asked. Beside other files, a result with `.state` feeds a new
+/// run.
+const Ciphertext* find_resumed(const api::SealedFile& file, const std::vector<Ciphertext>& inputs) {
+  const bool has_state = std::ranges::count(file.interface, isa::Storage::State, &isa::Variable::storage) > 0;
+  if (has_state && inputs.size() > 1) return nullptr;
+  const Ciphertext* found = nullptr;
+  for (const Ciphertext& input : inputs) {
+    if (!has_field(input, std::string(sealed::kSavedName) + tag_of(file.reader))) continue;
+    if (found) throw ValueError(file.reader.name() + ": a run can go on from only one result");
+    found = &input;
+  }
+  return found;
+}
+
+/// The image as an input file. Its zeros are the status that a fold starts from.
+Ciphertext image_as_input(const api::SealedFile& file, const sealed::Setting& setting) {
+  const sealed::Image image(file.size_class);
+  api::RecordHeader header = {files::Kind::Result, file.reader.key(), file.parameters, {}, 1};
+  for (const isa::Variable& variable : image.variables) header.fields.push_back(api::field_of(variable));
+  if (setting.mode == Mode::Fold) header.fields.back().name = std::string(sealed::kStatusName) + setting.tag;
+  Destination memory;
+  api::RecordWriter writer(memory, header);
+  writer.write({1, image.layout, file.image});
+  writer.commit();
+  return Ciphertext::from_bytes(memory.ciphertext().to_bytes(), file.reader.name());
+}
+
+/// Why a file that lacks inputs was not taken as a run to go on from.
+std::string explain_missing(const std::vector<Ciphertext>& inputs, const sealed::Setting& setting) {
+  if (inputs.size() != 1 || setting.mode != Mode::Start || !has_field(inputs[0], sealed::kStatusName) ||
+      has_field(inputs[0], std::string(sealed::kSavedName) + setting.tag)) {
+    return "";
+  }
+  return fmt::format("; a run cannot go on from {}, which comes from a fold or from another sealed file",
+                     inputs[0].file().reader().name());
+}
+
+Outcome outcome_of_run(const sealed::Interface& interface, const sealed::Simulator::Run& run, uint64_t record,
+                       uint64_t records) {
+  Outcome outcome{record, records};
+  if (run.fault == sealed::kUnfinished)
+    throw ProgramError(fmt::format("sealed, the program goes past the limit of {} cycles", kMaxCycles));
+  if (run.fault) outcome.fault = {*run.fault, fmt::format("the program faulted at line {}", *run.fault)};
+  for (size_t index = 0; index < interface.size(); ++index) {
+    if (!api::is_output(interface[index].storage)) continue;
+    const std::span elements = run.variables[index];
+    outcome.outputs.push_back(
+        api::decode(api::field_of(interface[index]), run.fault ? elements.first(0) : elements));
+  }
+  return outcome;
+}
+
+}  // namespace
+
+SealedProgram Machine::seal(const Program& program, const EncryptionKey& key, SizeClass least) const {
+  const isa::Object& object = program.object();
+  const sealed::Bytecode bytecode = sealed::translate(object, least);
+  // With public inputs, what the language refuses depends on values that are not known yet.
+  if (program.public_inputs().empty())
+    vm::check(object, vm::Memory(object.variables.size()), options_.max_steps);
+  return SealedProgram::from_bytes(in_arena([&] { return api::write_sealed(bytecode, key); }));
+}
+
+Statistics Machine::run(const SealedProgram& program, const Cycles& cycles, const ServerKey& key,
+                        const std::vector<Ciphertext>& inputs, const Values& public_values,
+                        Destination& destination, const RunOptions& options) const {
+  const api::SealedFile& file = program.file();
+  if (cycles.count < 1 || cycles.count > kMaxCycles)
+    throw ValueError(fmt::format("a run takes from 1 to {} cycles, not {}", kMaxCycles, cycles.count));
+  file.reader.expect_key(key.material().key.id(), key.name());
+  if (options.fold) api::require_state(program.interface().object());
+
+  const Ciphertext* resumed = cycles.restart || options.fold ? nullptr : find_resumed(file, inputs);
+  sealed::Setting setting = {file.size_class, resumed ? Mode::Resume : Mode::Start, cycles.count,
+                             tag_of(file.reader)};
+  if (options.fold) {
+    // No input can hold a name that is made from its own checksum, so an earlier fold's status stays apart.
+    setting.mode = Mode::Fold;
+    for (const Ciphertext& input : inputs) setting.tag += tag_of(input.file().reader());
+  }
+  std::vector<Ciphertext> joined = resumed ? std::vector{*resumed} : inputs;
+  joined.push_back(image_as_input(file, setting));
+  if (resumed && options_.warn)
+    options_.warn(fmt::format("{}: going on from this result", resumed->file().reader().name()));
+
+  Machine unlimited = *this;
+  unlimited.options_.max_steps = UINT64_MAX;
+  try {
+    Statistics statistics = unlimited.run(Program(sealed::make_interpreter(file.interface, setting)), key,
+                                          joined, resumed ? Values() : public_values, destination, options);
+    statistics.lines.clear();
+    return statistics;
+  } catch (const ValueError& error) {
+    throw ValueError(error.what() + explain_missing(inputs, setting));
+  }
+}
+
+SealedSimulation Machine::simulate_sealed(const Program& program, const Values& values,
+                                          const OutcomeSink& sink, const SimulateOptions& options,
+                                          SizeClass least) const {
+  const isa::Object& object = program.object();
+  const sealed::Bytecode bytecode = sealed::translate(object, least);
+  // The refusals, warnings and trace are those of the source.
+  SealedSimulation found = {bytecode.size_class, 0,
+                            simulate(program, values, [](const Outcome&) {}, options)};
+
+  const sealed::Simulator simulator(bytecode);
+  api::RecordStream records(object, values, {.fold = options.fold});
+  sealed::Simulator::Run last;
+  for (uint64_t record = 0; record < records.count() && !(options.fold && last.fault); ++record) {
+    if (options.stop.stop_requested()) throw Stopped("the simulation was stopped");
+    vm::Memory inputs = sealed::shared_part(object, records.next().elements);
+    for (size_t index = 0; options.fold && index < last.variables.size(); ++index) {
+      if (bytecode.interface[index].storage == isa::Storage::State) inputs[index] = last.variables[index];
+    }
+    last = simulator.run(inputs);
+    found.cycles = std::max(found.cycles, last.cycles);
+    if (!options.fold) sink(outcome_of_run(bytecode.interface, last, record, records.count()));
+  }
+  if (options.fold) sink(outcome_of_run(bytecode.interface, last, 0, 1));
+  return found;
+}
+
+}  // namespace lutra
