@@ -7,8 +7,23 @@
 
 #include "runtime/core/parallel.h"
 #include "runtime/core/scratch.h"
+#include "runtime/core/two_cores.h"
 
 namespace lutra::runtime::sorted {
+namespace {
+
+/// The key's bits by the trailing zeros of their turns, and then by their turns modulo eta. Equal ones give
+/// each core the same stretch, so its accumulators stay in its cache.
+std::vector<size_t> sorted_bits(const Turns& turns) {
+  std::vector<size_t> bits(turns.masks.size());
+  std::iota(bits.begin(), bits.end(), 0);
+  std::ranges::stable_sort(bits, {}, [&](size_t bit) {
+    return std::pair(spacing_of(turns.masks[bit], turns.extension), turns.masks[bit] % turns.extension);
+  });
+  return bits;
+}
+
+}  // namespace
 
 ExtendedAccumulator::ExtendedAccumulator(const Matrices& key, const Turns& turns,
                                          std::span<const double> entries)
@@ -69,17 +84,22 @@ void ExtendedAccumulator::step(size_t bit, uint32_t turn, unsigned spacing) {
   }
 }
 
-Buffer<double> rotate_sorted(const Matrices& key, const Turns& turns, std::span<const double> entries) {
-  // Turns that are equal modulo eta give each core the same stretch, so its accumulators stay in its cache.
-  const auto rank = [&](size_t bit) {
-    return std::pair(spacing_of(turns.masks[bit], turns.extension), turns.masks[bit] % turns.extension);
-  };
-  std::vector<size_t> bits(turns.masks.size());
-  std::iota(bits.begin(), bits.end(), 0);
-  std::ranges::stable_sort(bits, {}, rank);
+void ExtendedAccumulator::rotate_first(const Turns& turns) {
+  std::vector<uint32_t> narrow = turns.masks;
+  for (uint32_t& turn : narrow) turn /= extension_;
+  blind_rotate_on_two_cores(
+      {key_.shape(), key_[0], static_cast<unsigned>(narrow.size()), narrow.data(), accumulators_[0]});
+}
 
+Buffer<double> rotate_sorted(const Matrices& key, const Turns& turns, std::span<const double> entries) {
   ExtendedAccumulator accumulator(key, turns, entries);
-  for (const size_t bit : bits) accumulator.step(bit, turns.masks[bit], rank(bit).first);
+  if (cmuxes_of(turns) == turns.masks.size()) {
+    accumulator.rotate_first(turns);
+  } else {
+    for (const size_t bit : sorted_bits(turns)) {
+      accumulator.step(bit, turns.masks[bit], spacing_of(turns.masks[bit], turns.extension));
+    }
+  }
   Buffer<double> result(accumulator.first().size());
   std::ranges::copy(accumulator.first(), result.begin());
   return result;

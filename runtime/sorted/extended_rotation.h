@@ -16,6 +16,9 @@ class ExtendedAccumulator {
   /// `spacing`, on every core. The others are left behind for good. `spacing` divides `turn`.
   void step(size_t bit, uint32_t turn, unsigned spacing);
 
+  /// Every step, for turns that are all multiples of eta: an ordinary blind rotation of accumulator 0.
+  void rotate_first(const Turns& turns);
+
   /// Accumulator 0.
   std::span<const double> first() const { return {accumulators_[0], ring_.words()}; }
 

@@ -9,8 +9,8 @@ inline constexpr unsigned kMaxBits = 8;
 /// 128-bit security. One key serves tables of every width.
 const BootstrapParameters& default_parameters();
 
-/// Eta: how many accumulators hold the test polynomial of a table of `bits`. It is twice what a plain modulus
-/// switch nearly gets by with, and the companion switch gives back what the noise leaves unused.
+/// Eta: how many accumulators hold the test polynomial of a table of `bits`. At 8 bits, half as many would
+/// just miss the failure rate; the companion switch turns the spare precision back into speed.
 constexpr unsigned extension_for(unsigned bits) { return bits <= 3 ? 1 : 1U << (bits - 3); }
 
 /// What 1 stands for in an index of `bits`. The upper half of the torus is its padding.

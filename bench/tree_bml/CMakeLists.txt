@@ -1,0 +1,2 @@
+add_executable(bench_tree_bml tree_bml.cpp)
+target_link_libraries(bench_tree_bml PRIVATE lutra_runtime)
