@@ -2,6 +2,7 @@ cmake_minimum_required(VERSION 3.25)
 project(Lutra VERSION 0.1.0 DESCRIPTION "An encrypted 8/16-bit processor" LANGUAGES C CXX)
 
 option(LUTRA_TESTS "Build the tests and benchmarks" ON)
+option(LUTRA_PYTHON "Build the Python module" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -18,6 +19,13 @@ foreach(layer isa assembler files runtime vm sealed api cli)
     add_subdirectory(${layer})
   endif()
 endforeach()
+
+if(LUTRA_PYTHON)
+  add_subdirectory(python)
+endif()
+if(NOT SKBUILD)
+  include(cmake/install.cmake)
+endif()
 
 if(LUTRA_TESTS)
   enable_testing()

@@ -12,6 +12,17 @@ enum class Status : uint8_t { Done = 0, Failed = 1, Usage = 2, Faulted = 3, Inte
 struct Arguments;
 using Command = Status (*)(const Arguments&);
 
+/// What `--help` says of a command, for the manual page and for completion.
+struct CommandHelp {
+  struct Option {
+    std::vector<std::string> spellings;  ///< None for an operand.
+    std::string value;
+    std::string help;
+  };
+  std::string name, summary, example;
+  std::vector<Option> options;
+};
+
 /// The command line. Each command takes some of these; parse.cpp says which.
 struct Arguments {
   Command command = nullptr;  ///< Null if parsing has done all there is to do, as for --help.
@@ -35,6 +46,7 @@ struct Arguments {
   Cycles cycles;
   SizeClass size_class = SizeClass::Tiny;
   bool sealed = false;
+  std::vector<CommandHelp> help;  ///< Only for `generate`.
   bool json = false;
   bool csv = false;
   bool force = false;
@@ -52,6 +64,7 @@ Status cost_command(const Arguments& arguments);
 Status debug_command(const Arguments& arguments);
 Status decrypt_command(const Arguments& arguments);
 Status encrypt_command(const Arguments& arguments);
+Status generate_command(const Arguments& arguments);
 Status inspect_command(const Arguments& arguments);
 Status keygen_command(const Arguments& arguments);
 Status params_command(const Arguments& arguments);

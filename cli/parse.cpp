@@ -51,6 +51,15 @@ class Declaration {
     return *this;
   }
 
+  Declaration& choice(const char* name, std::string& value, const std::vector<std::string>& choices,
+                      const char* help) {
+    app_.add_option(name, value, help)
+        ->required()
+        ->check(CLI::IsMember(choices).description(""))
+        ->type_name("");
+    return *this;
+  }
+
   Declaration& operands(const char* name, const char* help) {
     app_.add_option(name, to_.operands, help)->type_name("");
     return *this;
@@ -219,7 +228,25 @@ void declare_commands(CLI::App& app, Arguments& to) {
       .json().search();
   command(bench_command, "bench", "Time instructions on secret operands", "add8 mul16 --threads 2")
       .operands("NAME", "Such as add8, div16 or lut8 (all)").json().backend().parameters();
+  command(generate_command, "generate", "Print shell completion, the manual page or syntax highlighting", "bash")
+      .choice("WHAT", to.file, {"bash", "fish", "man", "vim", "vscode"}, "bash, fish, man, vim or vscode");
   // clang-format on
+}
+
+CommandHelp help_of(const CLI::App* command) {
+  const std::string footer = command->get_footer();
+  CommandHelp help{command->get_name(), command->get_description(), footer.substr(footer.find("lutra "))};
+  for (const CLI::Option* option : command->get_options()) {
+    if (option == command->get_help_ptr()) continue;
+    const std::string kind = option->get_expected_min() == 0 ? "" : option->get_type_name();
+    auto& entry = help.options.emplace_back();
+    entry = {{},
+             option->get_positional() ? option->get_name() : kind.substr(0, kind.find(':')),
+             option->get_description()};
+    for (const std::string& letter : option->get_snames()) entry.spellings.push_back("-" + letter);
+    for (const std::string& word : option->get_lnames()) entry.spellings.push_back("--" + word);
+  }
+  return help;
 }
 
 std::string usage_error(const CLI::App& app, const CLI::ParseError& error) {
@@ -253,6 +280,9 @@ Arguments parse_arguments(int count, const char* const* words) {
   } catch (const CLI::ParseError& error) {
     log_error(usage_error(app, error));
     return {.status = Status::Usage};
+  }
+  if (arguments.command == generate_command) {
+    std::ranges::transform(app.get_subcommands({}), std::back_inserter(arguments.help), help_of);
   }
   arguments.assembly.colour = has_colour();
   arguments.machine.warn = log_message;

@@ -23,8 +23,15 @@ build_packages=(
 )
 test_packages=(
   doctest-dev
+  dpkg-dev
+  file
   libbenchmark-dev
   librapidcheck-dev
+  pybind11-dev
+  python3-dev
+  python3-pytest
+  python3-sklearn
+  python3-venv
 )
 lint_packages=(
   clang-format-19
@@ -66,7 +73,8 @@ configure() {
 }
 
 configure_with_tests() {
-  configure -DLUTRA_TESTS=ON -DCMAKE_COMPILE_WARNING_AS_ERROR=ON
+  # The system's Python is the one that sees the packages above.
+  configure -DLUTRA_TESTS=ON -DCMAKE_COMPILE_WARNING_AS_ERROR=ON -DLUTRA_PYTHON=ON -DPython_EXECUTABLE=/usr/bin/python3
 }
 
 # Ninja's default of two jobs more than there are cores only costs memory here.

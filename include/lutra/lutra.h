@@ -2,5 +2,6 @@
 
 /// The whole public interface. Start with `Machine`.
 #include "lutra/debugger.h"
+#include "lutra/editors.h"
 #include "lutra/error.h"
 #include "lutra/machine.h"

@@ -1,0 +1,50 @@
+# `cmake --install` and CPack: the command, the public API as one shared library, and what goes with them.
+include(GNUInstallDirs)
+include(CMakePackageConfigHelpers)
+
+# The library is built with the command, which stays static so that it starts quickly.
+file(CONFIGURE OUTPUT shared.cpp CONTENT "")
+add_library(lutra_shared SHARED ${PROJECT_BINARY_DIR}/shared.cpp)
+add_dependencies(lutra lutra_shared)
+target_link_libraries(lutra_shared PRIVATE "$<LINK_LIBRARY:WHOLE_ARCHIVE,lutra_api>")
+target_link_options(lutra_shared PRIVATE LINKER:--exclude-libs,libLLVMSupport.a:libLLVMDemangle.a LINKER:--no-undefined)
+target_include_directories(lutra_shared INTERFACE $<INSTALL_INTERFACE:${CMAKE_INSTALL_INCLUDEDIR}>)
+target_compile_features(lutra_shared INTERFACE cxx_std_20)
+set_target_properties(lutra_shared PROPERTIES OUTPUT_NAME lutra EXPORT_NAME lutra VERSION ${PROJECT_VERSION}
+                                              SOVERSION ${PROJECT_VERSION_MAJOR}.${PROJECT_VERSION_MINOR})
+
+install(TARGETS lutra)
+install(TARGETS lutra_shared EXPORT Lutra)
+install(DIRECTORY include/lutra TYPE INCLUDE)
+install(EXPORT Lutra NAMESPACE Lutra:: FILE LutraConfig.cmake DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/Lutra)
+write_basic_package_version_file(LutraConfigVersion.cmake COMPATIBILITY AnyNewerVersion)
+install(FILES ${PROJECT_BINARY_DIR}/LutraConfigVersion.cmake DESTINATION ${CMAKE_INSTALL_LIBDIR}/cmake/Lutra)
+install(DIRECTORY programs editors/vscode DESTINATION ${CMAKE_INSTALL_DATADIR}/lutra)
+install(DIRECTORY editors/vim/ DESTINATION ${CMAKE_INSTALL_DATADIR}/vim/vimfiles)
+install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/lutra)
+install(FILES README.md SECURITY.md LICENSE DESTINATION ${CMAKE_INSTALL_DATADIR}/doc/lutra)
+
+# install_generated(WHAT PATH) installs what `lutra generate WHAT` prints, below the data folder.
+function(install_generated what path)
+  cmake_path(GET path FILENAME name)
+  cmake_path(GET path PARENT_PATH folder)
+  set(made ${PROJECT_BINARY_DIR}/generated_${what})
+  install(CODE "execute_process(COMMAND \"$<TARGET_FILE:lutra>\" generate ${what} OUTPUT_FILE \"${made}\"
+                                COMMAND_ERROR_IS_FATAL ANY)")
+  install(FILES ${made} DESTINATION ${CMAKE_INSTALL_DATADIR}/${folder} RENAME ${name})
+endfunction()
+install_generated(bash bash-completion/completions/lutra)
+install_generated(fish fish/vendor_completions.d/lutra.fish)
+install_generated(man man/man1/lutra.1)
+install_generated(vim vim/vimfiles/syntax/lasm.vim)
+install_generated(vscode lutra/vscode/lasm.tmLanguage.json)
+
+set(CPACK_GENERATOR DEB)
+set(CPACK_PACKAGE_NAME lutra)
+set(CPACK_PACKAGE_CONTACT "The Lutra project")
+set(CPACK_PACKAGE_DESCRIPTION "Assembles programs, and runs them on data encrypted with TFHE.")
+set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR})
+set(CPACK_STRIP_FILES ON)
+set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
+set(CPACK_DEBIAN_PACKAGE_SHLIBDEPS ON)
+include(CPack)

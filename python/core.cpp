@@ -1,0 +1,220 @@
+// The public C++ API as it is, for python/lutra to dress. Nothing here calls back into Python, so every call
+// that works can let go of the interpreter's lock.
+#include <pybind11/pybind11.h>
+#include <pybind11/stl.h>
+
+#include <algorithm>
+#include <atomic>
+#include <mutex>
+
+#include "lutra/lutra.h"
+
+namespace py = pybind11;
+
+namespace lutra {
+namespace {
+
+using Unlocked = py::call_guard<py::gil_scoped_release>;
+using Entries = std::vector<std::pair<std::string, std::variant<std::string, std::vector<double>>>>;
+
+template <class Enum, size_t kCount>
+Enum named(const std::array<std::string_view, kCount>& names, const std::string& name, const char* what) {
+  const auto found = std::ranges::find(names, name);
+  if (found == names.end()) throw ValueError(std::string("there is no ") + what + " '" + name + "'");
+  return static_cast<Enum>(found - names.begin());
+}
+
+Backend backend_named(const std::string& name) { return named<Backend>(kBackendNames, name, "backend"); }
+
+Values values_of(const std::vector<Entries>& given, const std::vector<std::string>& files) {
+  auto records = std::make_shared<std::vector<Record>>();
+  for (const Entries& entries : given) {
+    Record& record = records->emplace_back();
+    for (const auto& [name, value] : entries) {
+      std::visit([&, &name = name](const auto& held) { record.push_back({name, held}); }, value);
+    }
+  }
+  Values values;
+  if (files.empty() || records->size() != 1 || !records->front().empty()) {
+    values.add_records(records->size(), [records](uint64_t index) { return (*records)[index]; });
+  }
+  for (const std::string& file : files) values.add_file(file);
+  return values;
+}
+
+/// One call on a machine, which another thread may watch and stop.
+class Call {
+ public:
+  Call(unsigned threads, const std::string& backend, bool optimise, uint64_t max_steps)
+      : machine_({threads, backend_named(backend), optimise, max_steps, [this](std::string_view text) {
+                    const std::scoped_lock lock(mutex_);
+                    warnings_.emplace_back(text);
+                  }}) {}
+
+  void stop() { stop_.request_stop(); }
+  double done() const { return done_; }
+  std::vector<std::string> warnings() {
+    const std::scoped_lock lock(mutex_);
+    return warnings_;
+  }
+
+  std::tuple<SecretKey, PublicKey, ServerKey> keygen(const std::vector<std::string>& names) const {
+    std::vector<Backend> backends(names.size());
+    std::ranges::transform(names, backends.begin(), backend_named);
+    const Keys keys = machine_.generate_keys(backends);
+    return {keys.secret_key, keys.public_key, keys.server_key};
+  }
+
+  std::vector<Outcome> simulate(const Program& program, const Values& values, bool fold) const {
+    std::vector<Outcome> outcomes;
+    machine_.simulate(program, values, into(outcomes), {.fold = fold, .stop = stop_.get_token()});
+    return outcomes;
+  }
+
+  uint32_t count_cycles(const Program& program, const Values& values) const {
+    return machine_.simulate_sealed(program, values, [](const Outcome&) {}, {.stop = stop_.get_token()})
+        .cycles;
+  }
+
+  std::string cost(const Program& program, const Values& values) const {
+    return to_json(machine_.cost(program, values));
+  }
+
+  template <class Key>
+  Ciphertext encrypt(const Program& program, const Key& key, const Values& values, bool partial) const {
+    Destination destination;
+    machine_.encrypt(program, key, values, destination, {partial, stop_.get_token()});
+    return destination.ciphertext();
+  }
+
+  template <class Key>
+  SealedProgram seal(const Program& program, const Key& key, const std::string& least) const {
+    return machine_.seal(program, key, named<SizeClass>(kSizeClassNames, least, "size class"));
+  }
+
+  /// Runs `sealed` if there is one, and otherwise `program`.
+  std::pair<Ciphertext, std::string> run(const Program* program, const SealedProgram* sealed, uint32_t cycles,
+                                         const ServerKey& key, const std::vector<Ciphertext>& inputs,
+                                         const Values& values, bool fold, const std::string& checkpoint) {
+    const RunOptions options{
+        .fold = fold, .checkpoint = checkpoint, .stop = stop_.get_token(), .progress = [this](double done) {
+          done_ = done;
+        }};
+    Destination result;
+    const Statistics statistics = sealed
+                                      ? machine_.run(*sealed, {cycles}, key, inputs, values, result, options)
+                                      : machine_.run(*program, key, inputs, values, result, options);
+    return {result.ciphertext(), to_json(statistics)};
+  }
+
+  std::vector<Outcome> decrypt(const SecretKey& key, const Ciphertext& result) const {
+    std::vector<Outcome> outcomes;
+    machine_.decrypt(key, result, into(outcomes));
+    return outcomes;
+  }
+
+ private:
+  static OutcomeSink into(std::vector<Outcome>& outcomes) {
+    return [&outcomes](const Outcome& outcome) { outcomes.push_back(outcome); };
+  }
+
+  std::mutex mutex_;
+  std::vector<std::string> warnings_;
+  std::stop_source stop_;
+  std::atomic<double> done_ = 0;
+  Machine machine_;
+};
+
+template <class Stored>
+py::class_<Stored> bind_stored(py::module_& module, const char* name) {
+  return py::class_<Stored>(module, name).def("save", &Stored::save, Unlocked());
+}
+
+template <class Key>
+void bind_key(py::module_& module, const char* name) {
+  bind_stored<Key>(module, name).def_static("load", &Key::load, Unlocked()).def("identity", &Key::identity);
+}
+
+void bind_errors(py::module_& module) {
+  const auto& error = py::register_exception<Error>(module, "Error");
+  py::register_exception<ProgramError>(module, "ProgramError", error);
+  py::register_exception<FileError>(module, "FileError", error);
+  py::register_exception<ValueError>(module, "InputError",
+                                     py::make_tuple(error, py::handle(PyExc_ValueError)));
+}
+
+void bind_data(py::module_& module) {
+  py::class_<Field>(module, "Field")
+      .def_readonly("name", &Field::name)
+      .def_property_readonly("type", [](const Field& field) { return name_of(field.type); })
+      .def_readonly("is_array", &Field::is_array)
+      .def_readonly("length", &Field::length)
+      .def("__repr__", [](const Field& field) { return to_string(field); });
+  py::class_<Value>(module, "Value")
+      .def_readonly("field", &Value::field)
+      .def_readonly("elements", &Value::elements);
+  py::class_<Fault>(module, "Fault")
+      .def_readonly("line", &Fault::line)
+      .def_readonly("message", &Fault::message);
+  py::class_<Outcome>(module, "Outcome")
+      .def_readonly("outputs", &Outcome::outputs)
+      .def_readonly("fault", &Outcome::fault);
+  py::class_<Values>(module, "Values").def(py::init(&values_of));
+
+  using Names = std::vector<std::string>;
+  bind_stored<Program>(module, "Program")
+      .def_static(
+          "load",
+          [](const std::string& path, const Names& defines, const Names& folders) {
+            return Program::load(path, {defines, folders});
+          },
+          Unlocked())
+      .def_static(
+          "assemble",
+          [](const std::string& source, const std::string& name, const Names& defines, const Names& folders) {
+            return Program::assemble(source, name, {defines, folders});
+          },
+          Unlocked())
+      .def("listing", &Program::listing)
+      .def("secret_inputs", &Program::secret_inputs)
+      .def("public_inputs", &Program::public_inputs)
+      .def("outputs", &Program::outputs);
+  bind_stored<SealedProgram>(module, "SealedProgram")
+      .def_static("load", &SealedProgram::load, Unlocked())
+      .def("size_class", [](const SealedProgram& program) { return name_of(program.size_class()); })
+      .def("interface", &SealedProgram::interface);
+  bind_stored<Ciphertext>(module, "Ciphertext")
+      .def_static("load", &Ciphertext::load, Unlocked())
+      .def("records", &Ciphertext::records);
+  bind_key<SecretKey>(module, "SecretKey");
+  bind_key<PublicKey>(module, "PublicKey");
+  bind_key<ServerKey>(module, "ServerKey");
+}
+
+void bind_calls(py::module_& module) {
+  module.def("version", &version);
+  py::class_<Call>(module, "Call")
+      .def(py::init<unsigned, const std::string&, bool, uint64_t>())
+      .def("stop", &Call::stop)
+      .def("done", &Call::done)
+      .def("warnings", &Call::warnings)
+      .def("keygen", &Call::keygen, Unlocked())
+      .def("simulate", &Call::simulate, Unlocked())
+      .def("count_cycles", &Call::count_cycles, Unlocked())
+      .def("cost", &Call::cost, Unlocked())
+      .def("encrypt", &Call::encrypt<SecretKey>, Unlocked())
+      .def("encrypt", &Call::encrypt<PublicKey>, Unlocked())
+      .def("seal", &Call::seal<SecretKey>, Unlocked())
+      .def("seal", &Call::seal<PublicKey>, Unlocked())
+      .def("run", &Call::run, Unlocked())
+      .def("decrypt", &Call::decrypt, Unlocked());
+}
+
+}  // namespace
+}  // namespace lutra
+
+PYBIND11_MODULE(_core, module) {
+  lutra::bind_errors(module);
+  lutra::bind_data(module);
+  lutra::bind_calls(module);
+}

@@ -1,0 +1,38 @@
+"""Runs assembly programs on encrypted data.
+
+program, keys = lutra.assemble("max.lasm"), lutra.keygen()
+inputs = keys.secret.encrypt(program, v=[1, 2, 3])
+keys.secret.decrypt(lutra.run(program, keys.server, inputs))   # {"best": 3}
+"""
+
+from ._core import Error, Field, FileError, InputError, ProgramError, version
+from ._keys import Ciphertext, Keys, PublicKey, SecretKey, ServerKey, keygen
+from ._machine import cost, cycles, run, seal, simulate
+from ._program import PROGRAMS, Program, SealedProgram, Table, assemble
+from ._values import Fault
+
+__version__ = version()
+__all__ = [
+    "PROGRAMS",
+    "Ciphertext",
+    "Error",
+    "Fault",
+    "Field",
+    "FileError",
+    "InputError",
+    "Keys",
+    "Program",
+    "ProgramError",
+    "PublicKey",
+    "SealedProgram",
+    "SecretKey",
+    "ServerKey",
+    "Table",
+    "assemble",
+    "cost",
+    "cycles",
+    "keygen",
+    "run",
+    "seal",
+    "simulate",
+]

@@ -1,0 +1,123 @@
+"""Keys, and what they encrypt."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Any, ClassVar, TypeVar
+
+from . import _core
+from ._call import perform
+from ._program import Program
+from ._values import PathLike, Values, bind, results
+
+_Self = TypeVar("_Self", bound="_Key")
+
+
+class Ciphertext:
+    """Encrypted records: the inputs or the result of a run."""
+
+    def __init__(
+        self, core: _core.Ciphertext, many: bool = False, statistics: dict[str, Any] | None = None
+    ) -> None:
+        self._core = core
+        self._many = many
+        self.statistics = statistics
+        """What `lutra run --stats` writes, for the run that has just made it."""
+
+    @classmethod
+    def load(cls, path: PathLike) -> "Ciphertext":
+        return cls(_core.Ciphertext.load(os.fspath(path)))
+
+    def save(self, path: PathLike, *, force: bool = False) -> None:
+        self._core.save(os.fspath(path), force)
+
+    def __len__(self) -> int:
+        return self._core.records()
+
+
+class _Key:
+    _kind: ClassVar[Any]
+
+    def __init__(self, core: Any) -> None:
+        self._core = core
+
+    @classmethod
+    def load(cls: type[_Self], path: PathLike) -> _Self:
+        return cls(cls._kind.load(os.fspath(path)))
+
+    def save(self, path: PathLike, *, force: bool = False) -> None:
+        """Only `force` lets a key replace a file."""
+        self._core.save(os.fspath(path), force)
+
+    @property
+    def identity(self) -> str:
+        """Alike for the three keys of a set."""
+        return str(self._core.identity())
+
+    def __repr__(self) -> str:
+        return f"<lutra.{type(self).__name__} {self.identity}>"
+
+
+class _EncryptionKey(_Key):
+    def encrypt(
+        self, program: Program, values: Values = None, /, *, partial: bool = False, **named: Any
+    ) -> Ciphertext:
+        """Encrypts the secret inputs. With `partial`, some may be left for other ciphertexts to give."""
+        bound, many = bind(program.inputs, values, named)
+        return Ciphertext(perform(lambda call: call.encrypt(program._core, self._core, bound, partial)), many)
+
+
+class SecretKey(_EncryptionKey):
+    """Encrypts and decrypts. It stays with the client."""
+
+    _kind = _core.SecretKey
+
+    def decrypt(self, result: Ciphertext) -> Any:
+        """The outputs by name, or raises `Fault`. For many records a list, with each `Fault` in its place."""
+        return results(perform(lambda call: call.decrypt(self._core, result._core)), result._many)
+
+
+class PublicKey(_EncryptionKey):
+    """Only encrypts."""
+
+    _kind = _core.PublicKey
+
+
+class ServerKey(_Key):
+    """Only runs programs."""
+
+    _kind = _core.ServerKey
+
+
+@dataclass(frozen=True)
+class Keys:
+    secret: SecretKey
+    public: PublicKey
+    server: ServerKey
+
+    @classmethod
+    def load(cls, folder: PathLike) -> "Keys":
+        """Reads a folder as `lutra keygen` writes it."""
+        path = Path(folder)
+        return cls(
+            SecretKey.load(path / "secret.key"),
+            PublicKey.load(path / "public.key"),
+            ServerKey.load(path / "server.key"),
+        )
+
+    def save(self, folder: PathLike, *, force: bool = False) -> None:
+        """Without `force`, writes nothing if the folder has any of the three keys."""
+        keys = {Path(folder, f"{name}.key"): key for name, key in vars(self).items()}
+        for path in keys:
+            if path.exists() and not force:
+                raise _core.FileError(f"{path}: already exists; pass force=True to overwrite it")
+        Path(folder).mkdir(parents=True, exist_ok=True)
+        for path, key in keys.items():
+            key.save(path, force=force)
+
+
+def keygen(backends: Sequence[str] = (), *, threads: int | None = None) -> Keys:
+    """Makes a new set of keys, for `lhe` and any other `backends`."""
+    secret, public, server = perform(lambda call: call.keygen(list(backends)), threads=threads)
+    return Keys(SecretKey(secret), PublicKey(public), ServerKey(server))
