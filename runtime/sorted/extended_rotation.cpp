@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <numeric>
+#include <tuple>
 
 #include "runtime/core/parallel.h"
 #include "runtime/core/scratch.h"
@@ -17,8 +18,8 @@ namespace {
 std::vector<size_t> sorted_bits(const Turns& turns) {
   std::vector<size_t> bits(turns.masks.size());
   std::iota(bits.begin(), bits.end(), 0);
-  std::ranges::stable_sort(bits, {}, [&](size_t bit) {
-    return std::pair(spacing_of(turns.masks[bit], turns.extension), turns.masks[bit] % turns.extension);
+  std::ranges::sort(bits, {}, [&](size_t bit) {
+    return std::tuple(spacing_of(turns.masks[bit], turns.extension), turns.masks[bit] % turns.extension, bit);
   });
   return bits;
 }
