@@ -50,6 +50,7 @@ void check_two_layers(const SecretKey& secret, const Evaluator& evaluator, unsig
       first.enter(table, i % (1U << table.input_bits()));
     for (const LimbTable& table : mixing) {
       std::vector<Jobs::Value> inputs;
+      inputs.reserve(table.inputs.size());
       for (const unsigned width : table.inputs) inputs.push_back(limbs[width - 1]);
       second.add(table, inputs);
     }
