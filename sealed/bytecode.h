@@ -52,7 +52,7 @@ struct Limits {
 
 constexpr Limits limits_of(SizeClass size) {
   constexpr std::array<Limits, kSizeClassNames.size()> kLimits = {
-      {{64, 15, 16}, {256, 64, 32}, {1024, 256, 64}, {4096, 512, 256}, {16384, 2048, 768}}};
+      {{64, 15, 16}, {256, 64, 32}, {1024, 256, 64}, {4096, 512, 768}, {16384, 2048, 768}}};
   return kLimits.at(static_cast<size_t>(size));
 }
 

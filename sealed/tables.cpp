@@ -1,6 +1,7 @@
 // Formulas as pages of the program's own tables. Equal pages are kept once, so a 16-bit table that is mostly
 // flat, like a sigmoid or a short array with a word for an index, takes few.
 #include <algorithm>
+#include <ranges>
 
 #include "sealed/builder.h"
 
@@ -45,7 +46,9 @@ std::function<void(Cell)> Builder::prepare_byte(const Cells& index, const Formul
 
   const auto placed = place(pages);
   Cell page = Cell::constant(placed.second[0]);
-  if (!high.is_constant) {
+  const bool is_in_order = std::ranges::equal(placed.second, std::views::iota(0U, kBankPages));
+  if (is_in_order) page = high;
+  if (!high.is_constant && !is_in_order) {
     page = scratch(1)[0];
     look_up({page}, {high}, [&](uint32_t row) { return placed.second[row]; });
   }
