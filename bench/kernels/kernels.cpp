@@ -82,7 +82,8 @@ BENCHMARK(expand_byte)->Unit(benchmark::kMicrosecond);
 void key_switch(benchmark::State& state) {
   Operands on(1);
   std::vector<uint32_t> out(default_parameters().small_dimension + 1);
-  while (state.KeepRunning()) setting().keys.key_switch.apply(on.leaves[0].coefficients.data(), out.data(), 1);
+  while (state.KeepRunning())
+    setting().keys.key_switch.apply(on.leaves[0].coefficients.data(), out.data(), 1);
 }
 BENCHMARK(key_switch)->Unit(benchmark::kMicrosecond);
 
@@ -93,7 +94,8 @@ void selectors_from_rotation(benchmark::State& state) {
 }
 BENCHMARK(selectors_from_rotation)->Unit(benchmark::kMicrosecond);
 
-/// The argument is the batch. With two threads each has its own, and the time shown is half of what one takes.
+/// The argument is the batch. With two threads each has its own, and the time shown is half of what one
+/// takes.
 void refresh(benchmark::State& state) {
   Operands on(2 * state.range(0));
   while (state.KeepRunning()) setting().server.lhe().refresh(on.batch);
@@ -135,7 +137,8 @@ void encrypt_64_kib(benchmark::State& state) {
   const PublicKey public_key = PublicKey::generate(setting().secret);
   const std::vector<uint8_t> bytes(65536, 1);
   while (state.KeepRunning()) {
-    benchmark::DoNotOptimize(kPublic ? Bundle::encrypt(public_key, bytes) : Bundle::encrypt(setting().secret, bytes));
+    benchmark::DoNotOptimize(kPublic ? Bundle::encrypt(public_key, bytes)
+                                     : Bundle::encrypt(setting().secret, bytes));
   }
 }
 BENCHMARK(encrypt_64_kib<false>)->Name("encrypt_64_kib/secret")->UseRealTime()->Unit(benchmark::kMillisecond);

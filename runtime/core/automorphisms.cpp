@@ -7,10 +7,11 @@
 
 namespace lutra::runtime {
 
-void Automorphisms::write(files::Writer& writer, const GlweKey& key, double sigma, Gadget gadget, unsigned first_stage) {
+void Automorphisms::write(files::Writer& writer, const GlweKey& key, double sigma, Gadget gadget,
+                          unsigned first_stage) {
   const Ring ring = key.ring();
   const size_t stages = std::bit_width(ring.degree) - first_stage;
-Guarded<int8_t> images(stages * ring.dimension());
+  Guarded<int8_t> images(stages * ring.dimension());
   for (size_t i = 0; i < images.size() / ring.degree; ++i) {
     substitute(ring.degree, (1U << (first_stage + i / ring.rank)) + 1, key.polynomial(i % ring.rank).data(),
                &images[i * ring.degree]);
@@ -22,7 +23,10 @@ Guarded<int8_t> images(stages * ring.dimension());
                  });
 }
 
-Automorphisms::Automorphisms(files::Reader& reader, Ring ring, Gadget gadget, unsigned first_stage) : ring_(ring), first_stage_(first_stage), keys_(reader, mask_shape(ring, gadget), std::bit_width(ring.degree) - first_stage) {}
+Automorphisms::Automorphisms(files::Reader& reader, Ring ring, Gadget gadget, unsigned first_stage)
+    : ring_(ring),
+      first_stage_(first_stage),
+      keys_(reader, mask_shape(ring, gadget), std::bit_width(ring.degree) - first_stage) {}
 
 void Automorphisms::add_image(unsigned stage, const double* in, double* sum) const {
   thread_local Scratch<double> scratch;

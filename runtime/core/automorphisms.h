@@ -4,12 +4,13 @@
 
 namespace lutra::runtime {
 
-/// Keys for X -> X^(2^s + 1), for each stage s from `first_stage` to log2 N. Stage s fixes the coefficients at multiples
-/// of N / 2^(s - 1) and negates those halfway between them. Ciphertexts are GLWE, and `out` never aliases
-/// `in`.
+/// Keys for X -> X^(2^s + 1), for each stage s from `first_stage` to log2 N. Stage s fixes the coefficients
+/// at multiples of N / 2^(s - 1) and negates those halfway between them. Ciphertexts are GLWE, and `out`
+/// never aliases `in`.
 class Automorphisms {
  public:
-  static void write(files::Writer& writer, const GlweKey& key, double sigma, Gadget gadget, unsigned first_stage = 1);
+  static void write(files::Writer& writer, const GlweKey& key, double sigma, Gadget gadget,
+                    unsigned first_stage = 1);
 
   Automorphisms() = default;
   Automorphisms(files::Reader& reader, Ring ring, Gadget gadget, unsigned first_stage = 1);
@@ -27,7 +28,7 @@ class Automorphisms {
 
  private:
   Ring ring_;
- unsigned first_stage_ = 1;
+  unsigned first_stage_ = 1;
   Matrices keys_;
 };
 

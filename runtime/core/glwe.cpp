@@ -51,7 +51,8 @@ void GlweKey::add_product(std::span<const uint64_t> masks, std::span<uint64_t> b
       kernels().multiply_add(degree, spectrum, &spectra_[at], sum);
     }
     kernels().inverse(degree, sum, values);
-    for (size_t j = 0; j < degree; ++j) body[j] += static_cast<uint64_t>(static_cast<int64_t>(nearest_small(values[j]))) << (32 * limb);
+    for (size_t j = 0; j < degree; ++j)
+      body[j] += static_cast<uint64_t>(static_cast<int64_t>(nearest_small(values[j]))) << (32 * limb);
   }
   sodium_memzero(scratch.data(), scratch.size() * sizeof(double));
 }

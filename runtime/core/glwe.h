@@ -26,8 +26,7 @@ class GlweKey {
   /// `body` += the sum of mask times key, exactly, modulo 2^64.
   void add_product(std::span<const uint64_t> masks, std::span<uint64_t> body) const;
 
-  /// Turns the message in `body` into the body of its encryption under `masks`, which must be uniform and
-  /// new.
+  /// Turns the message in `body` into the body of its encryption under new, uniform `masks`.
   void encrypt(std::span<const uint64_t> masks, std::span<uint64_t> body, double sigma,
                Sampler& sampler) const;
 

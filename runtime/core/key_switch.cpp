@@ -30,7 +30,8 @@ uint32_t product_at(Ring ring, const uint32_t* masks, const int8_t* key, size_t 
   uint32_t sum = 0;
   for (size_t at = 0; at < ring.dimension(); at += ring.degree) {
     for (size_t j = 0; j <= coefficient; ++j) sum += masks[at + coefficient - j] * key[at + j];
-    for (size_t j = coefficient + 1; j < ring.degree; ++j) sum -= masks[at + ring.degree + coefficient - j] * key[at + j];
+    for (size_t j = coefficient + 1; j < ring.degree; ++j)
+      sum -= masks[at + ring.degree + coefficient - j] * key[at + j];
   }
   return sum;
 }
@@ -98,9 +99,9 @@ void KeySwitch::apply(const double* in, uint32_t* out, size_t batch) const {
   }
 }
 
-// Input j of each group of d meets its key bit in coefficient j of the group's rows. So the group's digits make
-// the polynomial D(1/Y), whose product with the row is wanted in its constant coefficient. A polynomial modulo
-// Y^d + 1 is held as its values at d/2 roots, and at this size every transform is a plain sum of rows.
+// Input j of each group of d meets its key bit in coefficient j of the group's rows. So the group's digits
+// make the polynomial D(1/Y), whose product with the row is wanted in its constant coefficient. A polynomial
+// modulo Y^d + 1 is held as its values at d/2 roots, and at this size every transform is a plain sum of rows.
 ModuleKeySwitch::ModuleKeySwitch(files::Reader& reader, const KeySwitchShape& shape)
     : shape_(shape),
       count_(whole_row_units(shape.rows())),
@@ -110,7 +111,8 @@ ModuleKeySwitch::ModuleKeySwitch(files::Reader& reader, const KeySwitchShape& sh
   roots_ = Buffer<float>(degree * degree);
   for (size_t point = 0; point < degree / 2; ++point) {
     for (size_t j = 0; j < degree; ++j) {
-      const double angle = std::numbers::pi * static_cast<double>((2 * point + 1) * j) / static_cast<double>(degree);
+      const double angle =
+          std::numbers::pi * static_cast<double>((2 * point + 1) * j) / static_cast<double>(degree);
       roots_[2 * point * degree + j] = static_cast<float>(std::cos(angle));
       roots_[(2 * point + 1) * degree + j] = static_cast<float>(-std::sin(angle));
     }
@@ -152,7 +154,8 @@ void ModuleKeySwitch::transform_digits(const double* in, size_t member, size_t b
   std::fill_n(digits, 2 * degree * count_, 0.0F);
   for (size_t j = 0; j < degree; ++j) {
     for (size_t group = 0; group < shape_.from / degree; ++group) {
-      write_digits(-in[group * degree + j], shape_.gadget, digits + j * count_ + group * shape_.gadget.levels);
+      write_digits(-in[group * degree + j], shape_.gadget,
+                   digits + j * count_ + group * shape_.gadget.levels);
     }
   }
   kernels().sum_float_rows({digits, degree, count_, roots_.data(), values, degree});
@@ -192,8 +195,9 @@ void ModuleKeySwitch::apply(const double* in, uint32_t* out, size_t batch) const
   }
   std::fill_n(sums, parts * width_, 0.0F);
   for (size_t point = 0; point < shape_.to.degree / 2; ++point) {
-    kernels().sum_float_rows({&rows_[point * count_ * width_], count_, width_, spectra + 2 * point * batch * count_,
-                              sums + 2 * point * batch * width_, 2 * batch});
+    kernels().sum_float_rows({&rows_[point * count_ * width_], count_, width_,
+                              spectra + 2 * point * batch * count_, sums + 2 * point * batch * width_,
+                              2 * batch});
   }
   const size_t dimension = shape_.to.dimension();
   for (size_t member = 0; member < batch; ++member, in += shape_.from + 1, out += dimension + 1) {

@@ -55,8 +55,8 @@ class KeySwitch {
   Buffer<uint32_t> rows_;
 };
 
-/// For a shape of degree 32 or 64. It works on spectra in floats, which adds a variance of about 2^-24: tens of
-/// times quicker than KeySwitch, but only for a result that may be noisier than that.
+/// For a shape of degree 32 or 64. It works on spectra in floats, which adds a variance of about 2^-24: tens
+/// of times quicker than KeySwitch, but only for a result that may be noisier than that.
 class ModuleKeySwitch {
  public:
   ModuleKeySwitch() = default;

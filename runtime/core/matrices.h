@@ -53,8 +53,7 @@ class Matrices {
  public:
   Matrices() = default;
 
-  /// Reads and transforms what write_matrices wrote, on all cores. The caller has checked `shape` and
-  /// `count`.
+  /// Transforms what write_matrices wrote, on all cores. The caller has checked `shape` and `count`.
   Matrices(files::Reader& reader, const Shape& shape, size_t count);
 
   const Shape& shape() const { return shape_; }

@@ -5,8 +5,7 @@
 #include <limits>
 #include <type_traits>
 
-/// The torus is the reals modulo 1. Stored values are unsigned words in units of 2^-bits; the kernels use
-/// doubles.
+/// The torus is the reals modulo 1. Files hold it in words, in units of 2^-bits; the kernels use doubles.
 namespace lutra::runtime {
 
 /// The nearest integer to a value below 2^51, ties to even, without a call into the C library.
@@ -28,7 +27,8 @@ double to_real(Word word) {
 template <class Word>
 Word to_word(double value) {
   static_assert(sizeof(Word) <= 4);
-  return static_cast<Word>(static_cast<int64_t>(nearest_small(centred(value) * (1.0 + std::numeric_limits<Word>::max()))));
+  return static_cast<Word>(
+      static_cast<int64_t>(nearest_small(centred(value) * (1.0 + std::numeric_limits<Word>::max()))));
 }
 
 /// The nearest narrower word.

@@ -39,7 +39,7 @@ double rounding_variance(Gadget gadget) {
 
 double product_variance(const Shape& shape, double weight, double row_variance) {
   // Three transforms and a sum of products, in doubles, on uniform entries.
- // The masks' share of this error is multiplied by the key.
+  // The masks' share of this error is multiplied by the key.
   const double transform = kTransformError * std::log2(shape.degree) * 0x1p-106 / 12 * (1 + weight);
   const double digits = shape.row_of(shape.inputs - 1, 0) * digit_variance(shape.gadget.base) +
                         shape.last.levels * digit_variance(shape.last.base);
@@ -67,8 +67,10 @@ double key_switch_variance(const KeySwitchShape& shape, double weight, double si
   const double digits =
       static_cast<double>(shape.from) * shape.gadget.levels * digit_variance(shape.gadget.base);
   // A module key is summed in floats, whose rounding errors in the masks the output key multiplies.
-  const double floats = shape.to.degree == 1 ? 0 : kFloatError * 0x1p-48 / 12 * static_cast<double>(shape.to.dimension()) / 2;
-  return digits * (sigma * sigma + rounding_variance(0x1p-32) + floats) + weight * rounding_variance(shape.gadget);
+  const double floats =
+      shape.to.degree == 1 ? 0 : kFloatError * 0x1p-48 / 12 * static_cast<double>(shape.to.dimension()) / 2;
+  return digits * (sigma * sigma + rounding_variance(0x1p-32) + floats) +
+         weight * rounding_variance(shape.gadget);
 }
 
 double modulus_switch_variance(size_t dimension, size_t steps) {

@@ -126,8 +126,7 @@ HWY_NOINLINE void transform_half(const Twiddles& twiddles, size_t half, double* 
   shared = ahead;
 }
 
-/// The coefficients j, j + N/4, j + N/2 and j + 3N/4, which the outer layer turns into one point of each
-/// half.
+/// The coefficients j, j + N/4, j + N/2 and j + 3N/4, which make one point of each half.
 struct Quarters {
   Vector q0, q1, q2, q3;
 };

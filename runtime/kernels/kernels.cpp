@@ -33,7 +33,9 @@ namespace lutra::runtime::HWY_NAMESPACE {
 #include "runtime/kernels/row_sum-inl.h"
 // clang-format on
 
-Kernels target_kernels() { return make_kernels(hwy::TargetName(HWY_TARGET), sum_rows<uint32_t>, sum_rows<float>); }
+Kernels target_kernels() {
+  return make_kernels(hwy::TargetName(HWY_TARGET), sum_rows<uint32_t>, sum_rows<float>);
+}
 
 }  // namespace lutra::runtime::HWY_NAMESPACE
 HWY_AFTER_NAMESPACE();
@@ -57,7 +59,7 @@ std::span<const Kernels> supported_kernels() {
       if (target.make && runs && target.bit != HWY_STATIC_TARGET) list.push_back(target.make());
     }
     list.push_back(HWY_STATIC_DISPATCH(target_kernels)());
-    std::ranges::stable_sort(list, std::greater(), &Kernels::lanes);
+    std::ranges::sort(list, std::greater(), &Kernels::lanes);
     return list;
   }();
   return supported;

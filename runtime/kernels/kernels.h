@@ -59,8 +59,7 @@ struct Half {
   unsigned index = 0;
   double* exchange = nullptr;  ///< Shared by both cores: twice the size of the accumulators.
 
-  /// Called when this half of a step is in `exchange`. Returns true once the other is, or false to stop
-  /// there.
+  /// Called when this half of a step is in `exchange`. Returns true once the other is, or false to stop.
   std::function<bool(unsigned step)> meet;
 };
 

@@ -47,8 +47,9 @@ HWY_INLINE Columns dot(const Operands& on, const double* digits, const double* e
     sum.c0 = times_plus(x, load_complex(entry), sum.c0);
     if constexpr (kColumns > 1) sum.c1 = times_plus(x, load_complex(entry + on.column_gap), sum.c1);
     if constexpr (kColumns > 2) sum.c2 = times_plus(x, load_complex(entry + 2 * on.column_gap), sum.c2);
-    if ( row % 2 == 1) ahead.tick();
-  } return sum;
+    if (row % 2 == 1) ahead.tick();
+  }
+  return sum;
 }
 
 template <size_t kColumns>
@@ -100,6 +101,7 @@ template <size_t kColumns, size_t kDigits>
 HWY_INLINE void multiply_paired(const Operands& on, const Binomials& factors, const double* digits,
                                 const double* entries, double* out, Prefetcher& ahead) {
   alignas(64) std::array<double, 3 * kComplexWords> total;
+  if constexpr (kColumns < 3) total.fill(0);  // the unused columns are still read
 #pragma GCC unroll 3
   for (size_t term = 0; term < 3; ++term) {
     forget_memory();
@@ -129,8 +131,8 @@ HWY_NOINLINE void multiply(Operands on, const Twiddles& twiddles, Members member
                            Prefetcher& shared) {
   Prefetcher ahead = shared;
   if constexpr (kDigits != 0) {  // as constants, these fold into the addresses
- on.digits = kDigits;
- on.matrix_rows = (kPaired ? 3 : 1) * kDigits;
+    on.digits = kDigits;
+    on.matrix_rows = (kPaired ? 3 : 1) * kDigits;
     on.column_gap = on.matrix_rows * kTunedDegree;
     on.spectrum_gap = on.out_gap = kTunedDegree + kSpectrumPadding;
   }
@@ -144,9 +146,11 @@ HWY_NOINLINE void multiply(Operands on, const Twiddles& twiddles, Members member
       for (size_t at = word; at < word + kQuadWords; at += kComplexWords) {
         const double* entries = on.matrix + at * on.matrix_rows;
         if constexpr (kPaired) {
-          multiply_paired<kColumns, kDigits>(on, members.binomials[member], digits + at, entries, out + at, ahead);
+          multiply_paired<kColumns, kDigits>(on, members.binomials[member], digits + at, entries, out + at,
+                                             ahead);
         } else {
-          store_columns<kColumns>(dot<kColumns, kDigits>(on, digits + at, entries, ahead), out + at, on.out_gap);
+          store_columns<kColumns>(dot<kColumns, kDigits>(on, digits + at, entries, ahead), out + at,
+                                  on.out_gap);
         }
       }
     }
@@ -161,7 +165,8 @@ void multiply_all(Operands on, const Twiddles& twiddles, Members members, size_t
   for (size_t done = 0; done < outputs; done += 3) {
     auto* kernel = multiply<3, 0, kPaired>;
     if constexpr (kTunedDegree != 0) {
-      const bool tuned = twiddles.degree == kTunedDegree && on.out_gap == on.spectrum_gap && on.matrix_rows == (kPaired ? 3 : 1) * on.digits;
+      const bool tuned = twiddles.degree == kTunedDegree && on.out_gap == on.spectrum_gap &&
+                         on.matrix_rows == (kPaired ? 3 : 1) * on.digits;
       if (tuned && on.digits == 6) kernel = multiply<3, 6, kPaired>;
       if (tuned && on.digits == 10 && !kPaired) kernel = multiply<3, 10, false>;
     }

@@ -40,8 +40,9 @@ class Product {
 
   /// Splits one member's inputs into digits.
   void take_inputs(size_t member, const double* in) {
-    for (unsigned input = first_input_; input < shape_.inputs; ++input)
+    for (unsigned input = first_input_; input < shape_.inputs; ++input) {
       take_input(member, input, in + input * shape_.degree);
+    }
   }
 
   /// Splits `zero` - X^turn * `one`, for one member.
@@ -53,8 +54,7 @@ class Product {
     }
   }
 
-  /// Splits what one step of a rotation multiplies: the accumulator, times 1 - X^turn unless the step is
-  /// paired.
+  /// Splits what one step of a rotation multiplies: the accumulator, times 1 - X^turn unless paired.
   void take_step(const Rotation& rotation, unsigned step) {
     for (size_t member = 0; member < batch_; ++member) {
       const double* accumulator = rotation.accumulators + member * shape_.inputs * shape_.degree;

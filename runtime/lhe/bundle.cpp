@@ -114,14 +114,6 @@ Bundle Bundle::of_pages(std::span<const Leaf> pages, size_t bytes, double noise)
   return bundle;
 }
 
-void Bundle::append(const Bundle& result) {
-  if (fresh() || result.fresh()) throw std::invalid_argument("only results can be joined");
-  if (result.bytes_ == 0) return;
-  bytes_ = pages() * kPageBytes + result.bytes_;
-  noise_ = std::max(noise_, result.noise_);
-  pages_.insert(pages_.end(), result.pages_.begin(), result.pages_.end());
-}
-
 std::vector<uint8_t> Bundle::decrypt(const SecretKey& key) const {
   std::vector<uint8_t> bytes(pages() * kPageBytes);
   parallel_ranges(pages(), [&](size_t first, size_t last) {

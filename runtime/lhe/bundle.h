@@ -33,9 +33,6 @@ class Bundle {
   /// A result, cut to 16 bits a coefficient. `noise` bounds each digit before that rounding.
   static Bundle of_pages(std::span<const Leaf> pages, size_t bytes, double noise);
 
-  /// Adds the pages of another result after this one's last page. An empty bundle counts as a result.
-  void append(const Bundle& result);
-
   std::vector<uint8_t> decrypt(const SecretKey& key) const;
 
   size_t bytes() const { return bytes_; }

@@ -22,8 +22,7 @@ struct Refresh {
 
 struct PreparedKeys;
 
-/// The server's operations. All are thread-safe and keep their scratch per thread; `out` never aliases an
-/// input.
+/// The server's operations. All are thread-safe, with scratch per thread; `out` never aliases an input.
 class Evaluator {
  public:
   /// The most refreshes that share one pass over the keys. A longer batch takes several passes.
@@ -39,14 +38,13 @@ class Evaluator {
   /// Keeps the coefficients at multiples of N / `keep`, a power of two, and zeroes all others.
   void trace(Leaf& out, Term in, unsigned keep) const;
 
-  /// Selectors for the bits of one byte of a fresh bundle, the least significant first. Null ones are
-  /// skipped.
+  /// Selectors for the bits of one byte of a fresh bundle, the lowest first. Null ones are skipped.
   void expand(const Bundle& bundle, size_t byte, const std::array<Selector*, 8>& bits) const;
 
   void refresh(std::span<const Refresh> batch) const;
 
-  /// For when another TBB worker is probably idle: both work on every refresh of the batch, which beats parting
-  /// a batch of up to three between them. If none comes, this thread does all the work.
+  /// For when another TBB worker is probably idle: both work on every refresh of the batch, which is no
+  /// slower than parting a batch of one or two between them. If none comes, this thread does all the work.
   void refresh_on_two_cores(std::span<const Refresh> batch) const;
   void refresh_on_two_cores(const Refresh& refresh) const { refresh_on_two_cores({&refresh, 1}); }
 

@@ -34,7 +34,8 @@ struct Expansion {
     }
     Leaf& odd = odd_parts[depth];
     const unsigned stage = kTreeDepth - depth;
-(stage >= kFirstFineStage ? keys.expansion : keys.trace).split(stage, node.coefficients.data(), odd.coefficients.data());
+    (stage >= kFirstFineStage ? keys.expansion : keys.trace)
+        .split(stage, node.coefficients.data(), odd.coefficients.data());
     descend(node, depth + 1, residue);
     descend(odd, depth + 1, residue + (1U << depth));
   }

@@ -47,7 +47,8 @@ void add_cmux_noise(const Parameters& parameters, const StageNoise& stage, Noise
   const double weight = ring_weight();
   const double refreshed = stage.rotation + 4 * kTraceStages * stage.trace_step;
   // Stage s of an expansion ends up on N / 2^(s - 1) coefficients, 2^(s - 1) times as large.
-  const double tree = 1.0 * kDegree * (kDegree * stage.expansion_step + (1U << (kFirstFineStage - 1)) * stage.trace_step);
+  const double tree =
+      1.0 * kDegree * (kDegree * stage.expansion_step + (1U << (kFirstFineStage - 1)) * stage.trace_step);
   const double expanded = stage.public_key + storage_noise(32) + tree;
   const double level = weight * digit_variance(shape.gadget.base) + digit_variance(shape.last.base);
   model.cmux_shared = std::max(refreshed, expanded) * kSelectorLevels * level;
@@ -93,9 +94,10 @@ NoiseModel noise_model(const Parameters& parameters) {
   model.limit = most_within_rate(rate, kMargin * kMargin / -rate, [&](double noise) {
     return log2_gaussian_tail(kMargin, model.switching + noise);
   });
-  const double longest = most_within_rate(rate, model.limit / mean, [&](double length) { return log2_path_failure(model, length, model.switching); });
-  // The mixtures of a path and Gaussian noise that meet the rate form a convex set, so this unit covers them
-  // all.
+  const double longest = most_within_rate(rate, model.limit / mean, [&](double length) {
+    return log2_path_failure(model, length, model.switching);
+  });
+  // The mixtures of a path and Gaussian noise that meet the rate form a convex set, so one unit covers all.
   model.cmux = longest > 0 ? model.limit / longest : mean;
   return model;
 }

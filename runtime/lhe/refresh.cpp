@@ -116,7 +116,8 @@ void refresh_all(const PreparedKeys& keys, std::span<const Refresh> batch, bool 
     if (on_two_cores) {
       fill_on_two_cores(keys, accumulators, part);
     } else {
-      for (size_t i = 0; i < part.size(); ++i) fill_selectors(keys, accumulators[i], part[i], 0, kSelectorLevels);
+      for (size_t i = 0; i < part.size(); ++i)
+        fill_selectors(keys, accumulators[i], part[i], 0, kSelectorLevels);
     }
   }
 }
@@ -125,6 +126,8 @@ void refresh_all(const PreparedKeys& keys, std::span<const Refresh> batch, bool 
 
 void Evaluator::refresh(std::span<const Refresh> batch) const { refresh_all(*keys_, batch, false); }
 
-void Evaluator::refresh_on_two_cores(std::span<const Refresh> batch) const { refresh_all(*keys_, batch, true); }
+void Evaluator::refresh_on_two_cores(std::span<const Refresh> batch) const {
+  refresh_all(*keys_, batch, true);
+}
 
 }  // namespace lutra::runtime::lhe

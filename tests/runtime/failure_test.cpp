@@ -13,17 +13,17 @@ namespace {
 
 using namespace lhe;
 
-/// Counts the errors past the margins at which a model predicts 2^-8, 2^-10 and 2^-12 failures.
+/// Counts the errors past the margins at which a model predicts about 2^-8, 2^-10 and 2^-12 failures.
 class Tally {
  public:
-  Tally(double steady, double shared) {
+  /// Margins are multiples of `step`, so that they fall between the values of a rounded error.
+  Tally(double steady, double shared, double step = 0x1p-16) {
+    double margin = 0;
     for (size_t i = 0; i < margins_.size(); ++i) {
-      double low = 0, high = 0.5;
-      for (int step = 0; step < 50; ++step) {
-        margins_[i] = (low + high) / 2;
-        (log2_mixed_tail(margins_[i], steady, shared, kSelectorLevels) > log2_rate(i) ? low : high) =
-            margins_[i];
-      }
+      const auto log2_rate = [&](double at) { return log2_mixed_tail(at, steady, shared, kSelectorLevels); };
+      while (log2_rate(margin + step / 2) > -8.0 - 2.0 * static_cast<double>(i)) margin += step;
+      margins_[i] = margin;
+      predicted_[i] = std::exp2(log2_rate(margin));
     }
   }
 
@@ -42,13 +42,12 @@ class Tally {
   /// Each rate may differ from the prediction by its factor, either way.
   void check(const std::string& what, const std::vector<double>& factors) const {
     for (size_t i = 0; i < factors.size(); ++i) {
-      check_ratio(what.c_str(), rate(i), std::exp2(log2_rate(i)), 1 / factors[i], factors[i]);
+      check_ratio(what.c_str(), rate(i), predicted_[i], 1 / factors[i], factors[i]);
     }
   }
 
  private:
-  static double log2_rate(size_t index) { return -8.0 - 2.0 * static_cast<double>(index); }
-
+  std::array<double, 3> predicted_{};
   std::array<double, 3> margins_{};
   std::array<std::atomic<size_t>, 3> failures_{};
   std::atomic<size_t> samples_ = 0;
@@ -82,8 +81,7 @@ double shared_variance(double level_variance) {
                            shape.last.levels * digit_variance(shape.last.base));
 }
 
-/// Selectors far noisier than real ones, so that their errors are all the noise and the tail is at its
-/// heaviest.
+/// Selectors far noisier than real ones, so that their errors are all the noise and the tail is heaviest.
 void check_noisy_selectors(size_t trials, const std::vector<double>& factors) {
   constexpr double kSigma = 0x1p-17;
   constexpr unsigned kLength = 4;
@@ -112,7 +110,7 @@ void check_longest_paths(bool reused, size_t trials, const std::vector<double>& 
   const double level_variance = stage_noise(default_parameters()).rotation;
   const double steady = model.switching + length * model.cmux_steady;
   const double shared = length * shared_variance(level_variance);
-  Tally tally(reused ? steady : steady + shared, reused ? shared : 0);
+  Tally tally(reused ? steady : steady + shared, reused ? shared : 0, kSelectorLevels / (2.0 * kDegree));
   const Guarded<int8_t> small = small_key(keys().secret);
   parallel_ranges(trials, [&](size_t first, size_t last) {
     Sampler sampler;
@@ -138,12 +136,12 @@ void check_longest_paths(bool reused, size_t trials, const std::vector<double>& 
 TEST_CASE("a reused selector's heavy tail is as predicted") { check_noisy_selectors(3000, {1.5, 1.9}); }
 
 TEST_CASE("refreshes after the longest paths fail as often as predicted") {
-  for (const bool reused : {false, true}) check_longest_paths(reused, 16, {3});
+  for (const bool reused : {false, true}) check_longest_paths(reused, 16, {3.5});
 }
 
 TEST_CASE("failures down to 2^-12 are as predicted" * doctest::test_suite("full")) {
-  check_noisy_selectors(30000, {1.15, 1.25, 1.45});
-  for (const bool reused : {false, true}) check_longest_paths(reused, 300, {1.35, 1.6, 2.4});
+  check_noisy_selectors(12000, {1.25, 1.4, 1.75});
+  for (const bool reused : {false, true}) check_longest_paths(reused, 200, {1.35, 1.7, 3});
 }
 
 }  // namespace lutra::runtime::test

@@ -81,16 +81,6 @@ TEST_CASE("bytes of any length survive encryption and a file") {
   CHECK(Bundle::encrypt(secret, bytes).decrypt(SecretKey::generate()) != bytes);
 }
 
-TEST_CASE("results are joined page by page") {
-  Bundle joined;
-  joined.append(as_result(Bundle::encrypt(keys().secret, Bytes{7})));
-  joined.append(as_result(Bundle::encrypt(keys().secret, Bytes{8, 9})));
-  Bytes expected(lhe::kPageBytes);
-  expected[0] = 7;
-  expected.insert(expected.end(), {8, 9});
-  CHECK(joined.decrypt(keys().secret) == expected);
-}
-
 TEST_CASE("files are small") {
   const Bytes bytes(64);
   CHECK(keys().server_file.size() <= 64'000'000);

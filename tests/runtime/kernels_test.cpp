@@ -204,9 +204,9 @@ TEST_CASE("a blind rotation turns by the sum at the set bits, whole or in halves
       const auto run_half = [&](unsigned half) {
         const Rotation rotation = {shape, matrices.data(), kBits, turns.data(), copies[half].data(), kBatch};
         target.rotate_half(rotation, {0, rotation.steps()}, {half, exchange.data(), [&](unsigned) {
-          meeting.arrive_and_wait();
-          return true;
-        }});
+                                                               meeting.arrive_and_wait();
+                                                               return true;
+                                                             }});
       };
       std::thread other(run_half, 1);
       run_half(0);
@@ -236,11 +236,13 @@ TEST_CASE_TEMPLATE("sums of rows are exact", T, uint32_t, float) {
   std::mt19937 generator(5);
   Buffer<T> rows(kCount * kWidth);
   std::vector<T> factors(kBatch * kCount);
-  std::ranges::generate(rows, [&] { return static_cast<T>(generator() >> (std::is_integral_v<T> ? 0 : 20)); });
+  std::ranges::generate(rows,
+                        [&] { return static_cast<T>(generator() >> (std::is_integral_v<T> ? 0 : 20)); });
   std::ranges::generate(factors, [&] { return static_cast<T>(static_cast<int>(generator() % 9) - 4); });
   std::vector<T> exact(kBatch * kWidth, 7);
   for (size_t i = 0; i < exact.size(); ++i) {
-    for (size_t row = 0; row < kCount; ++row) exact[i] += factors[i / kWidth * kCount + row] * rows[row * kWidth + i % kWidth];
+    for (size_t row = 0; row < kCount; ++row)
+      exact[i] += factors[i / kWidth * kCount + row] * rows[row * kWidth + i % kWidth];
   }
   for (const Kernels& target : supported_kernels()) {
     Buffer<T> out(exact.size());

@@ -65,7 +65,8 @@ double phase_of(std::span<const uint32_t> ciphertext, std::span<const int8_t> ke
 double switched_phase(std::span<const uint32_t> ciphertext, std::span<const int8_t> key) {
   std::vector<uint32_t> turns(key.size());
   const uint32_t body = switch_modulus(ciphertext, lhe::kDegree, lhe::kSelectorLevels, turns.data());
-  const uint32_t turn = (body - std::inner_product(key.begin(), key.end(), turns.begin(), 0U)) % (2 * lhe::kDegree);
+  const uint32_t turn =
+      (body - std::inner_product(key.begin(), key.end(), turns.begin(), 0U)) % (2 * lhe::kDegree);
   // A turn stands for the middle of the step above it.
   return centred((turn + lhe::kSelectorLevels / 2.0) / (2 * lhe::kDegree));
 }
