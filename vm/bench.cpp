@@ -8,8 +8,8 @@
 #include "isa/instructions.h"
 #include "lutra/error.h"
 #include "vm/optimise/planner.h"
-#include "vm/run/executor.h"
 #include "vm/run/page_sum.h"
+#include "vm/run/stage.h"
 #include "vm/stopwatch.h"
 
 namespace lutra::vm {
@@ -18,8 +18,8 @@ namespace {
 using isa::Op;
 using runtime::lhe::Bundle;
 
-/// Samples are taken for about this long, within these counts.
-constexpr double kSampleSeconds = 0.5;
+/// Samples are taken for about this long, within these counts; but none starts after `kMostSeconds`.
+constexpr double kSampleSeconds = 0.5, kMostSeconds = 20;
 constexpr size_t kFewestSamples = 3, kMostSamples = 15;
 
 /// For each instruction and width of its first operand, the signature whose widths are most alike.
@@ -55,12 +55,23 @@ class Experiment {
     table_ = std::make_shared<const std::vector<uint16_t>>(std::move(values));
   }
 
+  /// The one that evaluates the instruction: `lhe` if the one asked for does not take it.
+  Backend settle_backend() {
+    Window window;
+    window.live = {compute(window.graph, read_operands(window.graph))};
+    options_.sources = {{}};
+    Carry carry;
+    if (!make_plan(window, options_, carry).nodes.contains(Backend::Lhe)) return backend_;
+    return backend_ = Backend::Lhe;
+  }
+
   double median_ms(bool ready) {
     std::vector<double> samples;
-    for (const Stopwatch all; samples.size() < kFewestSamples ||
-                              (samples.size() < kMostSamples && all.seconds() < kSampleSeconds);) {
+    const Stopwatch all;
+    do {
       samples.push_back(1000 * sample(ready));
-    }
+    } while (all.seconds() < (samples.size() < kFewestSamples ? kMostSeconds : kSampleSeconds) &&
+             samples.size() < kMostSamples);
     std::ranges::sort(samples);
     return samples[samples.size() / 2];
   }
@@ -74,9 +85,28 @@ class Experiment {
                   : graph.apply(signature_, operands[0], operands[1], operands[2]);
   }
 
+  std::array<Value, 3> read_operands(Graph& graph) const {
+    std::array<Value, 3> operands = {};
+    const Value page = graph.add({Node::Kind::Source, {.width = 0}, {}, 0, 0, 6});
+    for (uint32_t place = 0; place < 3 && signature_.operands[place] != 0; ++place)
+      operands[place] = graph.element(page, 2 * place, signature_.operands[place]);
+    return operands;
+  }
+
+  /// Runs a window that reads the operands, and returns them as the next one, `graph`, finds them.
+  std::array<Value, 3> prepare_operands(Graph& graph) {
+    Window before;
+    std::array<Value, 3> operands = read_operands(before.graph);
+    for (uint32_t place = 0; place < 3 && signature_.operands[place] != 0; ++place) {
+      before.live.push_back(operands[place]);
+      operands[place] = graph.add({Node::Kind::Carried, {.width = signature_.operands[place]}, {}, place});
+    }
+    run(before);
+    return operands;
+  }
+
   void run(const Window& window, const Executor::Sink& sink = {}) {
-    const Plan plan = make_plan(window, options_, carry_);
-    executor_.run(plan, Dependencies(plan), lane_, sink);
+    Stage(make_plan(window, options_, carry_), options_.noise, options_.threads).run(executor_, lane_, sink);
   }
 
   double sample(bool ready) {
@@ -93,18 +123,13 @@ class Experiment {
     lane_ = {{{{&inputs}}}};
     carry_ = {};
     options_.sources = {{.fresh = ready, .noise = inputs.noise()}};
-    options_.ready = ready;
+    // A table backend's bootstrap is its refresh, and a fresh input is as ready for it as a limb.
+    const bool on_tables = is_table_backend(backend_);
+    options_.ready = ready && !on_tables;
 
-    Window before;
     Window timed;
-    std::array<Value, 3> operands = {};
-    const Value page = before.graph.add({Node::Kind::Source, {.width = 0}, {}, 0, 0, 6});
-    for (uint32_t place = 0; place < 3 && signature_.operands[place] != 0; ++place) {
-      before.live.push_back(before.graph.element(page, 2 * place, signature_.operands[place]));
-      operands[place] =
-          timed.graph.add({Node::Kind::Carried, {.width = signature_.operands[place]}, {}, place});
-    }
-    run(before);
+    const std::array<Value, 3> operands =
+        on_tables ? read_operands(timed.graph) : prepare_operands(timed.graph);
     const Stopwatch stopwatch;
     timed.live = {compute(timed.graph, operands)};
     run(timed);
@@ -153,8 +178,9 @@ Latency measure_instruction(std::string_view name, Backend backend, unsigned thr
   for (const auto& [known, signature] : benchmarks()) {
     if (known != name) continue;
     Experiment experiment(signature, backend, threads, secret, server);
+    const Backend used = experiment.settle_backend();
     const double ms = experiment.median_ms(true);
-    return {ms, experiment.median_ms(false)};
+    return {ms, experiment.median_ms(false), used};
   }
   throw ValueError(
       fmt::format("there is no benchmark '{}'; the names are a mnemonic and a width, such as add8", name));

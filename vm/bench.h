@@ -10,8 +10,9 @@ namespace lutra::vm {
 
 /// Medians over random secret operands, planning included.
 struct Latency {
-  double ms = 0;       ///< From selectors to selectors: the result's refresh counts.
-  double cold_ms = 0;  ///< From unrefreshed operands to the unrefreshed result.
+  double ms = 0;                   ///< From selectors to selectors: the result's refresh counts.
+  double cold_ms = 0;              ///< From unrefreshed operands to the unrefreshed result.
+  Backend backend = Backend::Lhe;  ///< The one that took the instruction.
 };
 
 /// Each instruction at each width: `add8`, `div16`, `lut8`, ...

@@ -1,13 +1,15 @@
 #include "vm/evaluate.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "lutra/error.h"
+#include "runtime/registry.h"
 #include "vm/dot.h"
-#include "vm/plan/cost.h"
 #include "vm/plan/speed.h"
 #include "vm/plans.h"
 #include "vm/run/page_sum.h"
+#include "vm/run/stage.h"
 #include "vm/stopwatch.h"
 #include "vm/trace/check.h"
 
@@ -16,30 +18,23 @@ namespace {
 
 namespace lhe = runtime::lhe;
 
-/// Records run together until their live values would take this much.
-constexpr size_t kLaneMemory = size_t{256} << 20;
 /// About the most `Graph::weight` that one thread gets through in a second.
 constexpr double kWeightPerSecond = 16;
 
-/// A window's plan with all that follows from it.
-struct Stage {
-  Stage(Plan made, const lhe::NoiseModel& noise, unsigned threads)
-      : plan(std::move(made)), dependencies(plan), cost(cost_of(plan, dependencies, noise, threads)) {}
-
-  Plan plan;
-  Dependencies dependencies;
-  Report cost;
-  uint64_t steps = 0;            ///< The tracer's, at its end.
+/// A stage, and where the tracer stands at its end.
+struct Stretch {
+  Stage stage;
+  uint64_t steps = 0;
   std::optional<Layout> layout;  ///< Of the last one's results.
+  double planning_seconds = 0;   ///< Until it has been reported.
 };
 
-Stage next_stage(Plans& plans, const lhe::NoiseModel& noise, unsigned threads) {
+Stretch next_stretch(Plans& plans, const lhe::NoiseModel& noise, unsigned threads) {
   const Stopwatch planning;
-  Stage stage(plans.next(), noise, threads);
-  stage.steps = plans.steps();
-  if (plans.finished()) stage.layout = plans.layout();
-  stage.cost.planning_seconds = planning.seconds();
-  return stage;
+  Stretch stretch{Stage(plans.next(), noise, threads), plans.steps()};
+  if (plans.finished()) stretch.layout = plans.layout();
+  stretch.planning_seconds = planning.seconds();
+  return stretch;
 }
 
 }  // namespace
@@ -64,7 +59,8 @@ Report estimate(const Job& job, const lhe::Parameters& parameters, std::ostream*
   Job fresh = job;
   for (Layout& source : fresh.sources) source.noise = std::max(source.noise, noise.fresh);
   Report report;
-  for (Plans plans(fresh, noise); !plans.finished();) report.add(next_stage(plans, noise, job.threads).cost);
+  for (Plans plans(fresh, noise); !plans.finished();)
+    report.add(Stage(plans.next(), noise, job.threads).cost(job.dispatch.records));
   report.planning_seconds = planning.seconds();
   static const double slowness = measure_slowness();
   for (auto& [line, work] : report.lines) work.seconds *= slowness;
@@ -78,6 +74,10 @@ struct Evaluation::State {
       : job(std::move(given)), noise(lhe::noise_model(key.parameters())), executor(key) {
     const Stopwatch checking;
     for (const Layout& source : job.sources) check_noise(source.noise);
+    job.dispatch.candidates.clear();
+    for (const runtime::BackendEntry& entry : runtime::registered_backends()) {
+      if (entry.quotes && key.has(entry.backend)) job.dispatch.candidates.push_back(entry.backend);
+    }
     total_steps = check(*job.object, job.publics, job.max_steps);
     report.total.seconds = report.planning_seconds = checking.seconds();
   }
@@ -87,28 +87,15 @@ struct Evaluation::State {
       throw FileError("an input has more noise than this key's parameters allow");
   }
 
-  size_t lanes_for(const Stage& stage) const {
-    const size_t fit = kLaneMemory / std::max<size_t>(1, stage.dependencies.peak_bytes);
-    return std::clamp<size_t>(fit, 1, job.threads * lhe::Evaluator::kMaxBatch);
-  }
-
-  /// Runs a stage for all of `lanes`, a few at a time, and returns its pages.
+  /// Runs a stage for all of `lanes`, and returns its pages.
   lhe::Bundle execute(const Stage& stage, std::span<Executor::Lane> lanes, uint32_t bytes,
                       const std::stop_token& stop, const std::function<void(double)>& progress) {
     PageSum pages(lanes.size(), bytes);
-    const size_t rounds = (lanes.size() + lanes_for(stage) - 1) / lanes_for(stage);
-    for (size_t round = 0; round < rounds; ++round) {
-      const size_t first = lanes.size() * round / rounds;
-      const auto within = [&](double done) {
-        progress((static_cast<double>(round) + done) / static_cast<double>(rounds));
-      };
-      executor.run(
-          stage.plan, stage.dependencies, lanes.subspan(first, lanes.size() * (round + 1) / rounds - first),
-          [&](size_t lane, size_t page, lhe::Term term) { pages.add(first + lane, page, term); }, stop,
-          progress ? within : std::function<void(double)>());
-    }
+    stage.run(
+        executor, lanes, [&](size_t lane, size_t page, lhe::Term term) { pages.add(lane, page, term); }, stop,
+        progress);
     // The records that share a page each leave the noise of their traces on the others' bytes.
-    return pages.bundle(stage.plan.page_noise + kDegree * noise.trace);
+    return pages.bundle(stage.page_noise() + kDegree * noise.trace);
   }
 
   /// One batch on its way through the windows.
@@ -123,11 +110,11 @@ struct Evaluation::State {
       if (control_.resume) resume(plans, *control_.resume);
       for (Stopwatch unsaved;;) {
         const Stopwatch window;
-        Stage stage = next_stage(plans, state_.noise, state_.job.threads);
+        Stretch stretch = next_stretch(plans, state_.noise, state_.job.threads);
         try {
-          if (stage.layout && done_steps_ == 0) return finish(state_.whole.emplace(std::move(stage)));
-          if (stage.layout) return finish(stage);
-          advance(stage, 0);
+          if (stretch.layout && done_steps_ == 0) return finish(state_.whole.emplace(std::move(stretch)));
+          if (stretch.layout) return finish(stretch);
+          advance(stretch, 0);
         } catch (const Stopped&) {
           if (boundary_) save(plans);
           throw;
@@ -160,27 +147,27 @@ struct Evaluation::State {
       done_steps_ = snapshot.steps;
     }
 
-    lhe::Bundle advance(Stage& stage, uint32_t bytes) {
-      const auto steps = static_cast<double>(stage.steps - done_steps_);
+    lhe::Bundle advance(Stretch& stretch, uint32_t bytes) {
+      const auto steps = static_cast<double>(stretch.steps - done_steps_);
       const auto within = [&](double done) {
         control_.progress((static_cast<double>(done_steps_) + done * steps) /
                           static_cast<double>(std::max<uint64_t>(1, state_.total_steps)));
       };
       // The lanes keep their state until all have finished, so that a stop can still save it.
       std::vector<Executor::Lane> lanes = lanes_;
-      lhe::Bundle pages = state_.execute(stage, lanes, bytes, control_.stop,
+      lhe::Bundle pages = state_.execute(stretch.stage, lanes, bytes, control_.stop,
                                          control_.progress ? within : std::function<void(double)>());
       if (control_.progress) within(1);
       lanes_ = std::move(lanes);
-      done_steps_ = stage.steps;
-      report_.add(stage.cost, lanes_.size());
-      stage.cost.planning_seconds = 0;
+      done_steps_ = stretch.steps;
+      report_.add(stretch.stage.cost(lanes_.size()));
+      report_.planning_seconds += std::exchange(stretch.planning_seconds, 0);
       report_.total.seconds = earlier_seconds_ + elapsed_.seconds();
       return pages;
     }
 
-    Results finish(Stage& stage) {
-      Results results{*stage.layout, advance(stage, stage.layout->bytes)};
+    Results finish(Stretch& stretch) {
+      Results results{*stretch.layout, advance(stretch, stretch.layout->bytes)};
       results.layout.noise = results.bundle.noise();
       state_.report.add(report_);
       return results;
@@ -208,7 +195,7 @@ struct Evaluation::State {
   lhe::NoiseModel noise;
   Executor executor;
   uint64_t total_steps = 0;
-  std::optional<Stage> whole;  ///< The plan of a program that is one window.
+  std::optional<Stretch> whole;  ///< The plan of a program that is one window.
   Report report;
 };
 
@@ -224,16 +211,17 @@ size_t Evaluation::batch_size(double seconds) {
   if (!state_->whole) {
     const Stopwatch planning;
     Plans plans(state_->job, state_->noise);
-    Stage first = next_stage(plans, state_->noise, state_->job.threads);
+    Stretch first = next_stretch(plans, state_->noise, state_->job.threads);
     state_->report.total.seconds += planning.seconds();
-    if (!first.layout || first.cost.total.seconds > seconds) return state_->lanes_for(first);
+    if (!first.layout || first.stage.cost().total.seconds > seconds) return first.stage.lanes();
     state_->whole = std::move(first);
   }
   constexpr double kMostRecords = 4096;
-  const size_t lanes = state_->lanes_for(*state_->whole);
-  const auto records =
-      static_cast<size_t>(std::min(kMostRecords, seconds / (state_->whole->cost.total.seconds + 1e-9)));
-  return std::max(lanes, records / lanes * lanes);
+  const Stage& stage = state_->whole->stage;
+  const size_t lanes = stage.lanes();
+  const double each = stage.cost(lanes).total.seconds / static_cast<double>(lanes);
+  return std::max(lanes,
+                  static_cast<size_t>(std::min(kMostRecords, seconds / (each + 1e-9))) / lanes * lanes);
 }
 
 const Report& Evaluation::report() const { return state_->report; }

@@ -16,7 +16,8 @@ namespace lutra::vm {
 /// All the secret inputs in one fresh record. Its noise is left at 0.
 Layout fresh_layout(const isa::Object& object);
 
-/// What one record would take, found with no keys; the seconds are predicted. Refuses what a run would.
+/// What `job.dispatch.records` records would take, found with no keys; the seconds are predicted. Refuses
+/// what a run would.
 Report estimate(const Job& job, const runtime::lhe::Parameters& parameters, std::ostream* dot = nullptr);
 
 /// The records one after another, placed by `next_place`, each with `.output` and `.state` in order.
@@ -48,7 +49,7 @@ struct Control {
 /// Runs one job on batches of records. The object and the key must outlive it.
 class Evaluation {
  public:
-  /// Throws `ProgramError` for a program that is refused.
+  /// Throws `ProgramError` for a program that is refused. The candidates for `auto` are the key's backends.
   Evaluation(Job job, const runtime::ServerKey& key);
   ~Evaluation();
 

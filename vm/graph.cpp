@@ -15,7 +15,8 @@ auto identity_of(const Node& node) {
 }
 
 uint64_t weight_of(const Node& node) {
-  if (node.backend > Backend::Lhe) return 64;
+  if (node.backend > Backend::Lhe)
+    return node.kind == Node::Kind::Apply || node.kind == Node::Kind::LookUp ? 32 : 64 * node.operands.size();
   switch (node.kind) {
     case Node::Kind::Apply:
       break;
@@ -42,7 +43,7 @@ uint64_t weight_of(const Node& node) {
 Value Graph::add(Node node) {
   if (!recording_) return kFirstNode;
   node.line = line_;
-  if (node.kind == Node::Kind::Apply || node.kind == Node::Kind::LookUp) node.backend = backend_;
+  if (node.computes()) node.backend = backend_;
   uint64_t hash = hash_of(node.kind, node.signature.op, node.signature.width, node.a, node.b);
   for (const Value operand : node.operands) hash = mix(hash, operand);
   for (auto [at, end] = by_hash_.equal_range(hash); at != end; ++at) {

@@ -41,6 +41,12 @@ struct Node {
   uint32_t a = 0, b = 0, c = 0;
   Backend backend = Backend::Auto;
   uint32_t line = 0;  ///< Of the first instruction that needed it.
+
+  /// Whether a backend evaluates it; the others only name or move values.
+  bool computes() const {
+    using enum Kind;
+    return kind == Apply || kind == LookUp || kind == Load || kind == Store || kind == SelectPage;
+  }
 };
 
 /// The secret part of a stretch of a run. Operands come before their users, and equal nodes are one.

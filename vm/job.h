@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "isa/object.h"
-#include "lutra/backend.h"
+#include "vm/backends/dispatch.h"
 
 namespace lutra::vm {
 
@@ -48,6 +48,7 @@ struct Job {
   bool optimise = true;
   unsigned threads = 1;
   uint64_t max_steps = isa::kDefaultMaxSteps;
+  Dispatch dispatch;
 };
 
 }  // namespace lutra::vm

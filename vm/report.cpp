@@ -16,6 +16,7 @@ void add_work(Work& sum, const Work& work, uint64_t times) {
 
 void Report::add(const Report& other, uint64_t times) {
   add_work(total, other.total, times);
+  conversions += times * other.conversions;
   planning_seconds += other.planning_seconds;
   risk(other.log2_failure + std::log2(times));
   for (const auto& [backend, count] : other.nodes) nodes[backend] += times * count;

@@ -20,6 +20,7 @@ struct Report {
   double planning_seconds = 0;                                     ///< Part of `total.seconds`.
   double log2_failure = -std::numeric_limits<double>::infinity();  ///< Of any wrong bit in the whole run.
   std::map<Backend, uint64_t> nodes;
+  uint64_t conversions = 0;  ///< The blind rotations of `total` that only bring a digit into a table backend.
   std::map<uint32_t, Work> lines;  ///< By `Location::main_line`; line 0 is packing. Seconds are predicted.
 
   /// Adds `times` runs of `other`.

@@ -31,6 +31,8 @@ class Circuit {
       Digit,    ///< The functions `a` and `b` as its low and high bit. Operands: 1/8 and 3/8.
       Add,
       Trace,  ///< Keeps `a` coefficients.
+      Gate,   ///< Stands for gate `a` of the table backends' network, and holds nothing itself.
+      Exit,   ///< Exit `a` of that network.
     };
     Kind kind = Kind::Add;
     uint32_t a = 0, b = 0;
@@ -76,6 +78,7 @@ class Circuit {
   double unit() const { return unit_; }
   /// Charges what follows to a source line, and returns the one before.
   uint32_t set_line(uint32_t line);
+  uint32_t line() const { return line_; }
 
   Operand plain(const Plain& polynomial);
   Operand zero() { return plain({}); }
@@ -87,6 +90,12 @@ class Circuit {
   /// Two functions as a digit in the first coefficient alone.
   Operand digit(Edge low, Edge high);
   Operand trace(Operand operand, unsigned keep);
+  Operand gate(uint32_t number, std::vector<Operand> needs) {
+    return intern({Leaf::Kind::Gate, number, 0, std::move(needs)});
+  }
+  Operand exit(uint32_t number, Operand gate, double variance) {
+    return intern({Leaf::Kind::Exit, number, 0, {gate}, variance / unit_, variance / unit_});
+  }
   /// For terms whose digits lie where the others are zero.
   Operand add_disjoint(std::vector<Operand> terms);
   /// For sums whose noise only the caller can bound.

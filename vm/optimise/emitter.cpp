@@ -12,7 +12,7 @@ constexpr uint64_t kFreshLifetime = 1024, kRefreshedLifetime = 2048;
 }  // namespace
 
 Emitter::Emitter(Circuit& circuit, const Demand& demand, Plan& plan, std::span<const Operand> roots,
-                 std::span<const uint32_t> selectors)
+                 std::span<const uint32_t> selectors, const Network* network)
     : circuit_(circuit),
       diagrams_(circuit.diagrams),
       demand_(demand),
@@ -42,6 +42,8 @@ Emitter::Emitter(Circuit& circuit, const Demand& demand, Plan& plan, std::span<c
     find_inputs(leaf);
     todo.insert(todo.end(), inputs_[leaf].begin(), inputs_[leaf].end());
   }
+  if (network)
+    tables_.emplace(*network, circuit, reached, plan, [this](Operand leaf) { return operand(leaf); });
   for (uint32_t leaf = 0; leaf < reached.size(); ++leaf) {
     // A page of an input is as good in the file until something reads it.
     if (reached[leaf] && circuit.leaves[leaf].kind != Circuit::Leaf::Kind::Input) emit_with_inputs(leaf);
@@ -115,6 +117,11 @@ Operand Emitter::emit_leaf(const Circuit::Leaf& leaf) {
       return emit_step({.kind = Step::Kind::Input, .source = leaf.a, .byte = leaf.b}, {});
     case Kind::Carried:
       return {leaf.a};
+    case Kind::Gate:
+      tables_->emit_gate(leaf.a);
+      return {};
+    case Kind::Exit:
+      return tables_->exit(leaf.a);
     case Kind::Branch:
       return emit_branch(leaf.a, operands[1], operands[0]);
     case Kind::Digit:
@@ -261,15 +268,8 @@ uint32_t Emitter::emit_selector(uint32_t selector) {
 }
 
 Operand Emitter::emit_step(Step step, std::span<const Operand> operands) {
-  step.first_operand = plan_.operands.size();
-  step.operand_count = operands.size();
-  step.result = plan_.slots.size();
   step.line = line_;
-  plan_.operands.insert(plan_.operands.end(), operands.begin(), operands.end());
-  plan_.slots.insert(plan_.slots.end(), step.result_count(),
-                     step.makes_selectors() ? Form::Selector : Form::Leaf);
-  plan_.steps.push_back(step);
-  return {step.result};
+  return plan_.add(step, operands);
 }
 
 }  // namespace lutra::vm

@@ -6,6 +6,7 @@
 #include <unordered_set>
 #include <vector>
 
+#include "vm/backends/table_emitter.h"
 #include "vm/optimise/settle.h"
 
 namespace lutra::vm {
@@ -15,8 +16,9 @@ namespace lutra::vm {
 class Emitter {
  public:
   /// `plan` has its imported slots already. `roots` are all the leaves that will be asked for.
+  /// `network` is null if the circuit has no gates.
   Emitter(Circuit& circuit, const Demand& demand, Plan& plan, std::span<const Operand> roots,
-          std::span<const uint32_t> selectors);
+          std::span<const uint32_t> selectors, const Network* network);
 
   /// Where the plan has a leaf of the circuit.
   Operand operand(Operand leaf);
@@ -57,6 +59,7 @@ class Emitter {
   std::map<std::pair<uint32_t, uint32_t>, std::vector<uint32_t>> fresh_bytes_;  ///< Their cuts.
   std::map<std::pair<uint64_t, uint64_t>, Values> between_plains_;
   std::unordered_map<uint64_t, Operand> joints_;
+  std::optional<TableEmitter> tables_;
   uint32_t line_ = 0;
 };
 

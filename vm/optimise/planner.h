@@ -16,6 +16,7 @@ struct PlanOptions {
   unsigned threads = 1;
   /// Leaves every bit of the live words as a selector, as a benchmark needs.
   bool ready = false;
+  Dispatch dispatch;
 };
 
 /// Plans a window whose `Carried` nodes are the values of `carry`, and replaces that by its own live values.

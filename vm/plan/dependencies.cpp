@@ -2,18 +2,22 @@
 
 #include <algorithm>
 
+#include "runtime/crossing.h"
+
 namespace lutra::vm {
 namespace {
 
 size_t peak_bytes_of(const Plan& plan, std::vector<uint32_t> reads) {
-  const auto size_of = [&](uint32_t slot) {
-    return plan.slots[slot] == Form::Selector ? sizeof(runtime::lhe::Selector) : sizeof(runtime::lhe::Leaf);
-  };
+  // Every limb is about as large as an LWE ciphertext under the ring key.
+  constexpr std::array kSizes = {sizeof(runtime::lhe::Leaf), sizeof(runtime::lhe::Selector),
+                                 runtime::kRingLweWords * sizeof(double)};
+  const auto size_of = [&](uint32_t slot) { return kSizes[static_cast<size_t>(plan.slots[slot])]; };
   size_t bytes = 0;
   for (uint32_t slot = 0; slot < plan.imports; ++slot) bytes += size_of(slot);
   size_t peak = bytes;
   for (const Step& step : plan.steps) {
-    peak = std::max(peak, bytes += step.result_count() * size_of(step.result));
+    for (uint32_t result = 0; result < step.result_count(); ++result) bytes += size_of(step.result + result);
+    peak = std::max(peak, bytes);
     for (const Operand operand : plan.operands_of(step)) {
       if (!operand.is_plain && --reads[operand.index] == 0) bytes -= size_of(operand.index);
     }
@@ -39,7 +43,7 @@ Dependencies::Dependencies(const Plan& plan)
       ++entry.inputs, ++steps[maker].first_user;
       entry.generation = std::max(entry.generation, steps[maker].generation);
     });
-    if (step.kind == Step::Kind::Refresh) {
+    if (step.rotates()) {
       refreshes.resize(std::max<size_t>(refreshes.size(), ++entry.generation + 1));
       ++refreshes[entry.generation];
     }
@@ -53,7 +57,7 @@ Dependencies::Dependencies(const Plan& plan)
     steps[index].first_user += steps[index - 1].first_user;
   users.resize(steps.back().first_user);
   for (uint32_t index = plan.steps.size(); index-- > 0;) {
-    if (plan.steps[index].kind != Step::Kind::Refresh) {
+    if (!plan.steps[index].rotates()) {
       steps[index].generation = refreshes.size() - 1;
       for (const uint32_t user : users_of(index)) {
         steps[index].generation = std::min(steps[index].generation, steps[user].generation);

@@ -3,11 +3,13 @@
 #include <bit>
 #include <cstdint>
 #include <map>
+#include <memory>
 #include <span>
 #include <vector>
 
 #include "lutra/backend.h"
 #include "runtime/lhe/ciphertexts.h"
+#include "vm/backends/dispatch.h"
 
 namespace lutra::vm {
 
@@ -31,7 +33,7 @@ constexpr Operand turned(Operand operand, int by) {
 constexpr Operand negated(Operand operand) { return turned(operand, kDegree); }
 
 /// What a slot holds.
-enum class Form : uint8_t { Leaf, Selector };
+enum class Form : uint8_t { Leaf, Selector, Limb };
 
 /// One operation on ciphertexts. Its results are in consecutive slots, which nothing else writes.
 struct Step {
@@ -42,6 +44,11 @@ struct Step {
     Add,      ///< The sum of its operands.
     Trace,    ///< Keeps `detail` evenly spaced coefficients of its operand.
     Refresh,  ///< Selectors for the bits `detail` of the digit in its operand's first coefficient.
+    Block,    ///< The levels of the bits of that byte of a fresh input, turned so that its lowest bit's come
+              ///< first.
+    Lift,     ///< The levels of the two bits of a digit: a refresh that makes no selectors.
+    Enter,    ///< A limb for bit `byte` of a table's index, from levels; those in `detail` are a block's.
+    Table,    ///< The `byte` results of a table, from its limbs.
   };
 
   Kind kind = Kind::Add;
@@ -50,10 +57,16 @@ struct Step {
   uint32_t result = 0;
   uint32_t source = 0, byte = 0;
   uint32_t line = 0;
-  float noise = 0;  ///< Of a refresh: the bound on its digit's.
+  float noise = 0;  ///< Of a refresh or a lift: the bound on its digit's.
+  Backend backend = Backend::Lhe;
+  uint32_t table = 0;
 
+  /// Whether it takes one of `lhe`'s blind rotations. The scheduler and its counts call all those refreshes.
+  bool rotates() const { return kind == Kind::Refresh || kind == Kind::Lift; }
   bool makes_selectors() const { return kind == Kind::Expand || kind == Kind::Refresh; }
-  uint32_t result_count() const { return makes_selectors() ? std::popcount(detail) : 1; }
+  uint32_t result_count() const {
+    return makes_selectors() ? std::popcount(detail) : kind == Kind::Table ? byte : 1;
+  }
 };
 
 /// The work of one window, as plain data: it can be counted, run in the clear or run encrypted.
@@ -69,6 +82,13 @@ struct Plan {
   double page_noise = 0;
 
   std::map<Backend, uint64_t> nodes;  ///< How many nodes of the graph each backend evaluates.
+
+  std::vector<std::shared_ptr<const runtime::LimbTable>> tables;
+  Catalogue catalogue;
+  bool batched = false;  ///< Its steps are all tables that wait for nothing but imports.
+
+  /// Appends a step, gives it new slots, and returns the first.
+  Operand add(Step step, std::span<const Operand> inputs);
 
   std::span<const Operand> operands_of(const Step& step) const {
     return std::span(operands).subspan(step.first_operand, step.operand_count);

@@ -3,6 +3,8 @@
 #include <algorithm>
 #include <utility>
 
+#include "runtime/crossing.h"
+
 namespace lutra::vm {
 
 namespace lhe = runtime::lhe;
@@ -20,7 +22,8 @@ void Executor::run(const Plan& plan, const Dependencies& dependencies, std::span
     }
   }
   try {
-    schedule(plan, dependencies, lanes.size(), *this, stop, progress);
+    plan.batched ? evaluate_batches(stop, progress)
+                 : schedule(plan, dependencies, lanes.size(), *this, stop, progress);
     for (uint32_t lane = 0; lane < lanes.size(); ++lane) {
       for (size_t page = 0; page < plan.pages.size(); ++page) sink(lane, page, term(plan.pages[page], lane));
     }
@@ -56,6 +59,7 @@ void Executor::clear_slots() {
 
 void Executor::give_back(Form form, void* data) {
   if (form == Form::Leaf) return leaves_.give(static_cast<lhe::Leaf*>(data));
+  if (form == Form::Limb) return delete static_cast<runtime::Limb*>(data);
   selectors_.give(static_cast<lhe::Selector*>(data));
 }
 
@@ -89,9 +93,10 @@ void Executor::read_input(const Step& step, uint32_t lane, lhe::Leaf& out) {
   const Source& source = lanes_[lane].sources[step.source];
   const uint64_t byte = source.byte + step.byte;
   lhe::Leaf* const page = leaves_.take();
-  source.bundle->page(byte / lhe::kPageBytes, *page);
-  lhe::add(out,
-           std::array{lhe::Term{page, nullptr, turned({}, -static_cast<int>(byte % lhe::kPageBytes)).turn}});
+  const bool is_block = step.kind == Step::Kind::Block;
+  const unsigned bytes = is_block ? lhe::kBlockBytes : lhe::kPageBytes;
+  is_block ? source.bundle->block(byte / bytes, *page) : source.bundle->page(byte / bytes, *page);
+  lhe::add(out, std::array{lhe::Term{page, nullptr, turned({}, -static_cast<int>(byte % bytes)).turn}});
   leaves_.give(page);
 }
 
@@ -99,6 +104,8 @@ void Executor::run(Task task) {
   const Step& step = plan_->steps[task.step];
   const std::span<const Operand> operands = plan_->operands_of(step);
   const lhe::Evaluator& evaluator = key_.lhe();
+  if (step.kind == Step::Kind::Table) return evaluate_tables({&task, 1});
+  if (step.kind == Step::Kind::Enter) return enter(step, task.lane);
   if (step.kind == Step::Kind::Expand) {
     const Source& source = lanes_[task.lane].sources[step.source];
     evaluator.expand(*source.bundle, source.byte + step.byte, take_selectors(step, task.lane));
@@ -111,7 +118,7 @@ void Executor::run(Task task) {
                    term(operands[1], task.lane), term(operands[2], task.lane));
   } else if (step.kind == Step::Kind::Trace) {
     evaluator.trace(out, term(operands[0], task.lane), step.detail);
-  } else if (step.kind == Step::Kind::Input) {
+  } else if (step.kind == Step::Kind::Input || step.kind == Step::Kind::Block) {
     read_input(step, task.lane, out);
   } else {
     thread_local std::vector<lhe::Term> terms;
@@ -124,15 +131,25 @@ void Executor::run(Task task) {
 
 void Executor::refresh(std::span<const Task> tasks, bool spare_core) {
   std::array<lhe::Refresh, lhe::Evaluator::kMaxBatch> batch;
-  std::ranges::transform(tasks, batch.begin(), [&](Task task) {
+  std::array<runtime::Lift, lhe::Evaluator::kMaxBatch> lifts;
+  size_t refreshed = 0;
+  size_t lifted = 0;
+  for (const Task task : tasks) {
     const Step& step = plan_->steps[task.step];
-    const std::array<lhe::Selector*, 8> bits = take_selectors(step, task.lane);
-    return lhe::Refresh{term(plan_->operands_of(step)[0], task.lane), bits[0], bits[1]};
-  });
-  if (spare_core) {
+    const lhe::Term digit = term(plan_->operands_of(step)[0], task.lane);
+    if (step.kind == Step::Kind::Lift) {
+      lifts[lifted] = {digit, leaves_.take()};
+      slot(step.result, task.lane).data = lifts[lifted++].out;
+    } else {
+      const std::array<lhe::Selector*, 8> bits = take_selectors(step, task.lane);
+      batch[refreshed++] = {digit, bits[0], bits[1]};
+    }
+  }
+  if (lifted > 0) runtime::lift(key_, std::span(lifts).first(lifted), spare_core);
+  if (refreshed > 0 && spare_core) {
     key_.lhe().refresh_on_two_cores(batch[0]);
   } else {
-    key_.lhe().refresh(std::span(batch).first(tasks.size()));
+    key_.lhe().refresh(std::span(batch).first(refreshed));
   }
   for (const Task task : tasks) release(plan_->steps[task.step], task.lane);
 }

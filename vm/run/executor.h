@@ -47,6 +47,10 @@ class Executor : private Runner {
   void run(Task task) override;
   void refresh(std::span<const Task> tasks, bool spare_core) override;
 
+  void evaluate_tables(std::span<const Task> tasks);
+  void evaluate_batches(const std::stop_token& stop, const std::function<void(double)>& progress);
+  void enter(const Step& step, uint32_t lane);
+
   Slot& slot(uint32_t index, uint32_t lane) { return slots_[index * lanes_.size() + lane]; }
   runtime::lhe::Term term(Operand operand, uint32_t lane);
   void read_input(const Step& step, uint32_t lane, runtime::lhe::Leaf& out);

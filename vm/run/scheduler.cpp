@@ -65,8 +65,9 @@ class Scheduler {
     Clock::time_point start, expected_end;
   };
 
-  bool is_refresh(uint32_t step) const { return plan_.steps[step].kind == Step::Kind::Refresh; }
+  bool is_refresh(uint32_t step) const { return plan_.steps[step].rotates(); }
   uint64_t work_of(uint32_t step) const {
+    if (plan_.steps[step].kind == Step::Kind::Table) return 1000;
     return is_refresh(step) ? 400 : plan_.steps[step].makes_selectors() ? 64 : 1;
   }
   static uint32_t generation_of(uint64_t entry) { return entry >> 32; }
