@@ -1,3 +1,4 @@
+#include "api/backends.h"
 #include "api/fields.h"
 #include "api/object_file.h"
 #include "api/parameters.h"
@@ -45,7 +46,11 @@ void inspect_checkpoint(files::Reader& reader, FileInfo& info) {
 
 }  // namespace
 
-std::vector<ParameterSet> parameter_sets() { return {describe_parameters(lhe::default_parameters())}; }
+std::vector<ParameterSet> parameter_sets() {
+  std::vector<ParameterSet> sets = api::describe_table_backends();
+  sets.insert(sets.begin(), describe_parameters(lhe::default_parameters()));
+  return sets;
+}
 
 FileInfo inspect(const std::string& path) {
   using files::Kind;

@@ -81,7 +81,7 @@ void add_backends(const KeyPaths& paths, const std::vector<Backend>& backends) {
 template <class Material>
 Key<Material> Key<Material>::load(const std::string& path) {
   if constexpr (std::is_same_v<Material, api::StoredServerKey>) {
-    return api::read_server_key(std::make_shared<const files::Contents>(path), Backend::Auto);
+    return api::read_server_key(std::make_shared<const files::Contents>(path));
   } else {
     files::Reader reader(path, {kKindOf<Material>});
     return read_key<Material>(reader);
@@ -132,7 +132,7 @@ Keys Machine::generate_keys(const std::vector<Backend>& backends) const {
     return Keys{
         {secret, "the secret key"},
         {std::make_shared<const runtime::PublicKey>(runtime::PublicKey::generate(*secret)), "the public key"},
-        api::read_server_key(std::move(file), Backend::Auto)};
+        api::read_server_key(std::move(file))};
   });
 }
 
@@ -152,15 +152,16 @@ void Machine::write_keys(const std::string& folder, const std::vector<Backend>& 
 }
 
 ServerKey Machine::load_server_key(const std::string& path) const {
-  return in_arena(
-      [&] { return api::read_server_key(std::make_shared<const files::Contents>(path), options_.backend); });
+  return in_arena([&] { return api::read_server_key(std::make_shared<const files::Contents>(path)); });
 }
 
 namespace api {
 
-ServerKey read_server_key(std::shared_ptr<const files::Contents> file, Backend backend) {
+ServerKey read_server_key(std::shared_ptr<const files::Contents> file) {
   files::Reader reader(file, {Kind::ServerKey});
-  StoredServerKey stored{runtime::ServerKey::read(reader, std::array{backend}), std::move(file)};
+  std::vector<Backend> backends;
+  for (const auto& section : runtime::ServerKey::sections(reader)) backends.push_back(section.backend);
+  StoredServerKey stored{runtime::ServerKey::read(reader), std::move(file), std::move(backends)};
   stored.file->release(stored.file->bytes());
   return {std::make_shared<const StoredServerKey>(std::move(stored)), reader.name()};
 }

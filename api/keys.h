@@ -1,6 +1,8 @@
 #pragma once
 
 #include <memory>
+#include <mutex>
+#include <optional>
 #include <string>
 #include <vector>
 
@@ -12,12 +14,19 @@ namespace lutra::api {
 
 /// A key that is ready for use cannot be turned back into its file, so the file is kept beside it.
 struct StoredServerKey {
-  runtime::ServerKey key;
+  /// The key with the table backends that runs have needed so far.
+  struct Loaded {
+    std::mutex mutex;
+    std::optional<runtime::ServerKey> key;
+  };
+
+  runtime::ServerKey key;  ///< Has `lhe` alone.
   std::shared_ptr<const files::Contents> file;
+  std::vector<Backend> backends;  ///< Those of the file.
+  std::unique_ptr<Loaded> loaded = std::make_unique<Loaded>();
 };
 
-/// Makes only `backend` ready, or all that the file has for `Backend::Auto`.
-ServerKey read_server_key(std::shared_ptr<const files::Contents> file, Backend backend);
+ServerKey read_server_key(std::shared_ptr<const files::Contents> file);
 
 bool is_available(Backend backend);
 /// Throws `Error` unless this release has the backend.

@@ -11,12 +11,14 @@
 #include <filesystem>
 #include <random>
 
+#include "api/backends.h"
 #include "api/fields.h"
 #include "api/keys.h"
 #include "api/parameters.h"
 #include "api/records/client.h"
 #include "api/records/runner.h"
 #include "lutra/error.h"
+#include "vm/backends/needs.h"
 #include "vm/bench.h"
 #include "vm/trace/check.h"
 
@@ -34,7 +36,8 @@ Statistics statistics_of(const vm::Report& report, const isa::Object& object, ui
                            .blind_rotations = report.total.blind_rotations,
                            .cmuxes = report.total.cmuxes,
                            .log2_failure = report.log2_failure,
-                           .backends = report.nodes};
+                           .backends = report.nodes,
+                           .conversions = report.conversions};
   const std::vector<std::string_view> source = api::split_lines(object.files.front().text);
   for (const auto& [line, work] : report.lines) {
     const std::string_view text = line >= 1 && line <= source.size() ? api::trim(source[line - 1]) : "";
@@ -52,20 +55,6 @@ Statistics run_timed(const Program& program, const runtime::ServerKey& key, cons
       statistics_of(runner.run(destination), program.object(), runner.records(), machine.threads);
   statistics.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   return statistics;
-}
-
-/// Those that a run may use: the one that is forced, or else the ones that the program asks for.
-std::vector<Backend> backends_for(const isa::Object& object, Backend forced) {
-  if (forced != Backend::Auto) return {forced};
-  std::vector<Backend> backends;
-  for (const isa::Instruction& instruction : object.code) {
-    const Backend backend = instruction.backend;
-    if (backend != Backend::Auto && api::is_available(backend) &&
-        std::ranges::count(backends, backend) == 0) {
-      backends.push_back(backend);
-    }
-  }
-  return backends;
 }
 
 /// Somewhere for ciphertexts that are soon thrown away: many records go to a file, so that memory stays flat.
@@ -115,7 +104,13 @@ Statistics Machine::run(const Program& program, const ServerKey& key, const std:
     input.file().expect_key(server.id(), server.parameters(), key.name());
   api::RecordStream publics(program.object(), public_values, {Need::Refused, Need::Required}, options_.warn);
   return in_arena([&] {
-    return run_timed(program, server, key.name(), inputs, publics, destination, options_, options);
+    uint64_t records = publics.count();
+    for (const Ciphertext& input : inputs) records = std::max(records, input.records());
+    const std::vector<Backend> backends =
+        api::backends_for(program.object(), publics, options.fold ? 1 : records,
+                          api::backends_in(key.material()), server.parameters(), options_);
+    return run_timed(program, api::with_backends(key.material(), backends), key.name(), inputs, publics,
+                     destination, options_, options);
   });
 }
 
@@ -136,8 +131,10 @@ Statistics Machine::try_out(const Program& program, const Values& values, const 
   Destination inputs = scratch_for(records.count());
   Destination result = scratch_for(records.count());
   Statistics statistics = in_arena([&] {
-    const auto server =
-        runtime::ServerKey::generate(secret.material(), backends_for(object, options_.backend));
+    const std::vector<Backend> backends =
+        api::backends_for(object, records, records.count(), {}, secret.material().parameters(), options_);
+    vm::require_memory(backends);
+    const auto server = runtime::ServerKey::generate(secret.material(), backends);
     api::encrypt_records(object, secret, records, inputs, options.stop);
     return run_timed(program, server, secret.name(), {take_scratch(inputs)}, records, result, options_, once);
   });
@@ -158,8 +155,9 @@ Statistics Machine::cost(const Program& program, const Values& values, std::ostr
   vm::Report report;
   execute([&] {
     for (const auto& [publics, count] : times) {
-      const vm::Job job = api::make_job(object, publics, {vm::fresh_layout(object)}, options_);
-      report.add(vm::estimate(job, parameters, publics == first ? dot : nullptr), count);
+      vm::Job job = api::make_job(object, publics, {vm::fresh_layout(object)}, options_);
+      job.dispatch.records = count;
+      report.add(vm::estimate(job, parameters, publics == first ? dot : nullptr));
     }
   });
   return statistics_of(report, object, records.count(), options_.threads);
@@ -175,12 +173,13 @@ void Machine::bench(const std::vector<std::string>& names,
     throw Error(fmt::format("unknown benchmark {}; there are {}", api::quote(name), fmt::join(all, " ")));
   }
   const Backend backend = options_.backend == Backend::Auto ? Backend::Lhe : options_.backend;
+  vm::require_memory(std::array{backend});
   const auto secret = runtime::SecretKey::generate(api::chosen_parameters(options_));
   const auto server = in_arena([&] { return runtime::ServerKey::generate(secret, std::array{backend}); });
   for (const std::string& name : names.empty() ? all : names) {
     const vm::Latency latency =
         in_arena([&] { return vm::measure_instruction(name, backend, options_.threads, secret, server); });
-    sink({name, backend, options_.threads, latency.ms, latency.cold_ms});
+    sink({name, latency.backend, options_.threads, latency.ms, latency.cold_ms});
   }
 }
 

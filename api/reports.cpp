@@ -36,6 +36,7 @@ std::string to_json(const Statistics& statistics) {
                {"cmuxes", statistics.cmuxes},
                {"log2_failure", std::max(statistics.log2_failure, kNever)},
                {"backends", Json::object()},
+               {"conversions", statistics.conversions},
                {"lines", Json::array()}};
   for (const auto& [backend, nodes] : statistics.backends)
     json["backends"][std::string(name_of(backend))] = nodes;

@@ -26,6 +26,11 @@ void print_cost(const Statistics& cost) {
   if (cost.records > 1) print(fmt::format("records:             {}\n", cost.records));
   print(fmt::format("blind rotations:     {}\n", cost.blind_rotations));
   print(fmt::format("CMuxes:              {}\n", cost.cmuxes));
+  if (cost.backends.size() > cost.backends.count(Backend::Lhe)) {
+    for (const auto& [backend, nodes] : cost.backends)
+      print(fmt::format("{:<21}{}\n", fmt::format("nodes on {}:", name_of(backend)), nodes));
+    print(fmt::format("conversions:         {} of the rotations\n", cost.conversions));
+  }
   print(fmt::format("predicted time:      {} on {} thread{}\n", format_duration(cost.seconds), cost.threads,
                     cost.threads == 1 ? "" : "s"));
   print(fmt::format("failure probability: {}\n",

@@ -5,6 +5,7 @@
 #include "runtime/core/glwe.h"
 #include "runtime/core/scratch.h"
 #include "runtime/core/torus.h"
+#include "runtime/lhe/noise.h"
 #include "runtime/lhe/refresh.h"
 
 namespace lutra::runtime {
@@ -17,6 +18,11 @@ void lift(const ServerKey& key, std::span<const Lift> batch, bool on_two_cores) 
   lhe::rotate_digits(key.get<lhe::PreparedKeys>(), std::span(digits).first(batch.size()), on_two_cores,
                      accumulators);
   for (size_t i = 0; i < batch.size(); ++i) *batch[i].out = accumulators[i];
+}
+
+double entry_noise(const lhe::Parameters& parameters) {
+  const double largest_digit = parameters.selector.base / 2.0;
+  return parameters.selector.levels * largest_digit * largest_digit * lhe::stage_noise(parameters).rotation;
 }
 
 // Each bit's scale is written in the selector's balanced digits, so no level is multiplied by more than 8.

@@ -29,6 +29,9 @@ struct Lift {
 /// Takes at most lhe::Evaluator::kMaxBatch, and only one `on_two_cores`.
 void lift(const ServerKey& key, std::span<const Lift> batch, bool on_two_cores = false);
 
+/// The most variance that `enter` gives a lifted bit. Table backends need it to be within kEntryNoise.
+double entry_noise(const lhe::Parameters& parameters);
+
 /// The entered limb whose bits, the lowest first, are `bits`. `selector` is that of the key's parameters.
 Limb enter(std::span<const Levels> bits, double scale, Gadget selector);
 

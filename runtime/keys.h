@@ -94,7 +94,9 @@ class ServerKey {
   static ServerKey generate(const SecretKey& secret, std::span<const Backend> backends = {});
 
   /// Expands only `backends`, and refuses a file that lacks one of them.
-  static ServerKey read(files::Reader& reader, std::span<const Backend> backends = {});
+  /// What `earlier` has loaded from the same file is shared, and not read again.
+  static ServerKey read(files::Reader& reader, std::span<const Backend> backends = {},
+                        const ServerKey* earlier = nullptr);
 
   /// What the file of an unread `reader` holds.
   static std::vector<Section> sections(const files::Reader& reader);

@@ -93,7 +93,8 @@ ServerKey ServerKey::generate(const SecretKey& secret, std::span<const Backend> 
   return read(reader, backends);
 }
 
-ServerKey ServerKey::read(files::Reader& reader, std::span<const Backend> backends) {
+ServerKey ServerKey::read(files::Reader& reader, std::span<const Backend> backends,
+                          const ServerKey* earlier) {
   reader.expect_kind({files::Kind::ServerKey});
   expect_available(backends);
   const lhe::Parameters parameters = lhe::read_parameters(reader);
@@ -104,10 +105,11 @@ ServerKey ServerKey::read(files::Reader& reader, std::span<const Backend> backen
         fmt::format("{0}: this key was made without the {1} backend; make one with keygen --backend {1}",
                     reader.name(), name_of(backend)));
   }
-  Keys keys;
+  Keys keys = earlier ? earlier->keys_ : Keys{};
   for (const Section& section : sections) {
     const BackendEntry* entry = entry_of(section.backend);
-    if (entry == nullptr || !is_asked_for(section.backend, backends)) {
+    if (entry == nullptr || !is_asked_for(section.backend, backends) ||
+        (earlier && earlier->has(section.backend))) {
       reader.read_bytes(section.bytes);
       continue;
     }

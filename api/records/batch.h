@@ -13,7 +13,7 @@
 
 namespace lutra::api {
 
-inline constexpr uint32_t kMaxBatchRecords = 1024;
+inline constexpr uint32_t kMaxBatchRecords = 2048;
 
 /// Records of one layout that share an encrypted byte string.
 struct Batch {

@@ -183,6 +183,7 @@ std::vector<JoinedRecord> Runner::next_group() {
   if (!evaluation_ || !shares_plan(job_, group.front())) {
     earlier_ = report();
     job_ = make_job(object_, group.front().publics, group.front().layouts, machine_);
+    job_.dispatch.records = options_.fold ? 1 : records();
     evaluation_.emplace(job_, key_);
   }
   for (const size_t size = group_size(); group.size() < size;) {

@@ -29,6 +29,7 @@ struct Statistics {
   uint64_t cmuxes = 0;
   double log2_failure = 0;               ///< Bounds the chance that anything in the run comes out wrong.
   std::map<Backend, uint64_t> backends;  ///< Graph nodes evaluated.
+  uint64_t conversions = 0;  ///< The blind rotations that only bring values into a backend other than `lhe`.
   std::vector<LineCost> lines;
 };
 

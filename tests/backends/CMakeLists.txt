@@ -1,1 +1,1 @@
-lutra_test(backends lutra_vm_harness)
+lutra_test(backends lutra_vm_harness lutra_api)

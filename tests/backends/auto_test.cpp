@@ -46,8 +46,8 @@ TEST_CASE("auto gives each part of a program to the backend that is quicker at i
   Trial trial(chain_of_nibble_tables(30) + kProduct);
   offer_cheap_batches(trial, 1000);
   const Report mixed = trial.cost();
-  CHECK(mixed.nodes.at(Backend::Lhe) == 1);
-  CHECK(mixed.nodes.at(Backend::Amortized) >= 30);
+  CHECK(mixed.nodes.at(Backend::Lhe) == 1000);
+  CHECK(mixed.nodes.at(Backend::Amortized) >= 30 * 1000);
   CHECK(trial.run_clear() == trial.interpret());
   for (const Backend backend : {Backend::Lhe, Backend::Amortized}) {
     trial.job.backend = backend;

@@ -61,10 +61,9 @@ TEST_CASE("a lifted bit's noise is that of a blind rotation, and within the boun
   }
   const double rotation = lhe::stage_noise(secret_key().parameters()).rotation;
   const double ratio = squares / (2.0 * bytes.size()) / (4 * 49 * rotation);
-  MESSAGE("RATIO ", ratio, " ", std::log2(rotation));
-  CHECK(ratio > 0.3);
-  CHECK(ratio < 1.8);
-  CHECK(4 * 64 * rotation <= kEntryNoise);
+  CHECK(ratio > 0.5);
+  CHECK(ratio < 1.7);
+  CHECK(entry_noise(secret_key().parameters()) <= kEntryNoise);
 }
 
 }  // namespace lutra::runtime

@@ -13,12 +13,9 @@ class TableQuotes;
 
 namespace lutra::vm {
 
-/// The quotes of each table backend.
+/// The quotes of each table backend: the registry's, unless others have been set.
 class Catalogue {
  public:
-  /// Those of the registry.
-  Catalogue();
-
   /// Throws `Error` if there is no such table backend.
   const runtime::TableQuotes& operator[](Backend backend) const;
   void set(Backend backend, const runtime::TableQuotes& quotes);

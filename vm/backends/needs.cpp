@@ -7,7 +7,7 @@
 #include <limits>
 
 #include "lutra/error.h"
-#include "runtime/table_backend.h"
+#include "runtime/crossing.h"
 #include "vm/backends/choose.h"
 #include "vm/evaluate.h"
 
@@ -36,6 +36,10 @@ std::vector<Backend> named_backends(const Job& job) {
 Needs needs_of(const Job& job, const runtime::lhe::Parameters& parameters) {
   if (named_backends(job).empty() && (job.backend != Backend::Auto || contenders(job.dispatch).empty()))
     return {};
+  if (runtime::entry_noise(parameters) > runtime::kEntryNoise) {
+    if (named_backends(job).empty()) return {};
+    throw Error("these lhe parameters are too noisy to pass values to another backend; use the default ones");
+  }
   const Report report = estimate(job, parameters);
   Needs needs;
   for (const auto& [backend, nodes] : report.nodes) {
@@ -48,7 +52,8 @@ Needs needs_of(const Job& job, const runtime::lhe::Parameters& parameters) {
 
 uint64_t memory_of(std::span<const Backend> backends) {
   uint64_t bytes = 0;
-  for (const Backend backend : backends) bytes += is_table_backend(backend) ? Catalogue()[backend].limits().memory_bytes : 0;
+  for (const Backend backend : backends)
+    bytes += is_table_backend(backend) ? Catalogue()[backend].limits().memory_bytes : 0;
   return bytes;
 }
 

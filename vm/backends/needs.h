@@ -18,6 +18,7 @@ struct Needs {
 std::vector<Backend> named_backends(const Job& job);
 
 /// Plans nothing unless the job names a table backend or `auto` has a contender.
+/// Throws `Error` if it names one that keys of these `parameters` cannot pass values to.
 Needs needs_of(const Job& job, const runtime::lhe::Parameters& parameters);
 
 /// The bytes that the keys and the work of the table backends among `backends` take.
