@@ -47,8 +47,7 @@ Bytecode Builder::link(Interface interface) {
   if (order.size() > limits_.instructions) throw TooLarge(limits_.instructions, "bytecode instructions");
 
   // Numbers that are stored must fit a byte.
-  std::stable_partition(order.begin() + kEntry + 1, order.end(),
-                        [&](size_t node) { return stored.contains(node); });
+  std::partition(order.begin() + kEntry + 1, order.end(), [&](size_t node) { return stored.contains(node); });
   std::unordered_map<size_t, uint16_t> numbers;
   for (size_t index = 0; index < order.size(); ++index) numbers.try_emplace(order[index], index);
   for (const size_t node : order) {

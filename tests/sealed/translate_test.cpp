@@ -128,9 +128,10 @@ TEST_CASE("the samples give the same sealed") {
 
 TEST_CASE("tables, arrays and bit arrays seal at every width") {
   for (const char* body : {
-           ".func u8 t(u8 x, u8 y) = (x * 7 + y * y * 3 + x / (y + 1) + y) & 255\nlut r0, t, r1, r2\nlut r1, "
-           "t, r1, 3\n"
-           "lut r2, t, 5, r2\nadd r0, r0, r2",
+           (".func u8 t(u8 x, u8 y) = (x * 7 + y * y * 3 + x / (y + 1) + y) & 255\nlut r0, t, r1, r2\nlut "
+            "r1, "
+            "t, r1, 3\n"
+            "lut r2, t, 5, r2\nadd r0, r0, r2"),
            ".func u16 t(u16 x) = (x * x / 7 + x) & 65535\nlut w1, t, w1",
            ".func u16 t(u8 x) = x * x\nlut w0, t, r1\nlut w1, t, 9",
            ".const u16 t[] = 1, 300, 65535, 7\nld w1, t[w1 - 1]\nld w0, t[r1]\n.const u8 k = 5\nld r0, k",
@@ -150,8 +151,8 @@ TEST_CASE("bounds and calls keep their meaning") {
            "bz r1, 2f\n.bound 5\n1: jmp 1b\n2:",
            "call 1f\nst e, r0\nbz r2, 2f\nret\n1: add r0, r1, 1\nret\n2:",
            "call 1f\njmp 3f\n1: call 2f\ncall 2f\n2: add r0, r0, r1\nret\n3: bz r2, 2b",
-           "min r1, r1, 254\ncall 1f\njmp 3f\n1: bz r1, 2f\nsub r1, r1, 1\ncall 1b\nadd r0, r0, 3\n2: "
-           "ret\n3:",
+           ("min r1, r1, 254\ncall 1f\njmp 3f\n1: bz r1, 2f\nsub r1, r1, 1\ncall 1b\nadd r0, r0, 3\n2: "
+            "ret\n3:"),
        }) {
     check_agrees(around(body), 60);
   }
