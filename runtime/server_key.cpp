@@ -6,8 +6,10 @@
 #include <algorithm>
 
 #include "lutra/error.h"
+#include "runtime/lhe/noise.h"
 #include "runtime/lhe/prepared_keys.h"
 #include "runtime/registry.h"
+#include "runtime/table_backend.h"
 
 namespace lutra::runtime {
 namespace {
@@ -35,6 +37,18 @@ void expect_available(std::span<const Backend> backends) {
       throw Error(fmt::format("this release of Lutra has no {} backend", name_of(backend)));
     }
   }
+}
+
+/// A table backend's limbs are sums of a blind rotation's levels, which must keep what kEntryNoise promises.
+void expect_entry(const lhe::Parameters& parameters, Backend backend) {
+  const Gadget gadget = parameters.selector;
+  const double noise =
+      gadget.levels * (gadget.base * gadget.base / 4.0) * lhe::stage_noise(parameters).rotation;
+  if (backend == Backend::Lhe ||
+      (noise <= kEntryNoise && gadget.weight(gadget.levels - 1) <= uint64_t{1} << 48))
+    return;
+  throw Error(fmt::format("the selectors of these parameters are too coarse or too noisy for the {} backend",
+                          name_of(backend)));
 }
 
 /// `reader` stands at the first section.
@@ -73,6 +87,7 @@ void ServerKey::write(const SecretKey& secret, files::Writer& writer, std::span<
   std::vector<Section> sections;
   for (const BackendEntry& entry : registered_backends()) {
     if (!is_asked_for(entry.backend, backends)) continue;
+    expect_entry(secret.parameters(), entry.backend);
     const uint64_t start = writer.size();
     entry.write_key(secret, writer);
     sections.push_back({entry.backend, writer.size() - start});

@@ -13,7 +13,8 @@ namespace {
 
 // Within what lhe::flaw_of allows.
 constexpr GadgetRange kSmallKeyRange = {.levels = 24, .bits = 30};
-constexpr GadgetRange kRingKeyRange = {.levels = 4, .bits = 48};
+constexpr GadgetRange kRotationRange = {.levels = 4, .bits = 48};
+constexpr GadgetRange kRingKeyRange = {.levels = 8, .bits = 48};
 constexpr GadgetRange kSelectorRange = {.levels = lhe::kSelectorLevels, .bits = 28};
 
 /// The dearest first, which prunes the most.
@@ -31,8 +32,8 @@ void tune_stages(lhe::Parameters& p) {
     tune_base(gadget, range, [&] { return lhe::stage_noise(p).*stage; });
   };
   tune(p.key_switch, kSmallKeyRange, &lhe::StageNoise::key_switch);
-  tune(p.rotation, kRingKeyRange, &lhe::StageNoise::rotation);
-  tune(p.rotation_body, kRingKeyRange, &lhe::StageNoise::rotation);
+  tune(p.rotation, kRotationRange, &lhe::StageNoise::rotation);
+  tune(p.rotation_body, kRotationRange, &lhe::StageNoise::rotation);
   tune(p.trace, kRingKeyRange, &lhe::StageNoise::trace_step);
   tune(p.expansion, kRingKeyRange, &lhe::StageNoise::expansion_step);
   tune(p.scheme_switch, kRingKeyRange, &lhe::StageNoise::scheme_switch);
@@ -72,7 +73,8 @@ std::optional<lhe::Parameters> cheapest_parameters(double log2_failure, unsigned
   LevelSearch<lhe::Parameters> search = {refresh_seconds, tune};
   lhe::Parameters finest = lhe::default_parameters();
   finest.log2_failure = log2_failure;
-  for (const auto gadget : kSearchedGadgets) finest.*gadget = {1024, kRingKeyRange.levels};
+  finest.rotation = finest.rotation_body = {1024, kRotationRange.levels};
+  finest.trace = finest.expansion = finest.scheme_switch = {64, kRingKeyRange.levels};
   for (finest.small_dimension = 480; finest.small_dimension <= 1024;
        finest.small_dimension += lhe::kSmallDegree) {
     finest.small_log2_sigma = least_log2_sigma(finest.small_dimension, 32);
@@ -82,8 +84,11 @@ std::optional<lhe::Parameters> cheapest_parameters(double log2_failure, unsigned
       search.explore(finest, kSearchedGadgets);
     }
   }
-  if (search.best) tune_selector(*search.best);
-  return search.best;
+  if (!search.best) return {};
+  // The table backends are built around the default selector, so it stays wherever it is enough.
+  lhe::Parameters usual = *search.best;
+  usual.selector = lhe::default_parameters().selector;
+  return is_enough(usual) ? usual : search.best;
 }
 
 }  // namespace lutra::runtime::toolkit
