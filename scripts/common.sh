@@ -27,6 +27,7 @@ test_packages=(
   file
   libbenchmark-dev
   librapidcheck-dev
+  openssl
   pybind11-dev
   python3-dev
   python3-pytest
