@@ -5,11 +5,14 @@
 #include <algorithm>
 #include <fstream>
 #include <limits>
+#include <set>
 
 #include "lutra/error.h"
 #include "runtime/crossing.h"
 #include "vm/backends/choose.h"
 #include "vm/evaluate.h"
+#include "vm/plans.h"
+#include "vm/trace/check.h"
 
 namespace lutra::vm {
 namespace {
@@ -40,13 +43,15 @@ Needs needs_of(const Job& job, const runtime::lhe::Parameters& parameters) {
     if (named_backends(job).empty()) return {};
     throw Error("these lhe parameters are too noisy to pass values to another backend; use the default ones");
   }
-  const Report report = estimate(job, parameters);
-  Needs needs;
-  for (const auto& [backend, nodes] : report.nodes) {
-    if (!is_table_backend(backend)) continue;
-    needs.backends.push_back(backend);
-    needs.seconds = report.total.seconds;
+  check(*job.object, job.publics, job.max_steps);
+  std::set<Backend> used;
+  for (Plans plans(job, runtime::lhe::noise_model(parameters)); !plans.finished();) {
+    const Plan plan = plans.next();
+    for (const auto& [backend, nodes] : plan.nodes) used.insert(backend);
   }
+  used.erase(Backend::Lhe);
+  Needs needs{{used.begin(), used.end()}};
+  if (!used.empty()) needs.seconds = estimate(job, parameters).total.seconds;
   return needs;
 }
 
