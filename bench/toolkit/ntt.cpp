@@ -102,7 +102,7 @@ class NttBootstrap {
     combine<minus>(product[1], times_key(product[0]));
     std::vector<double> errors;
     for (const uint64_t error : product[1])
-      errors.push_back(static_cast<double>(to_signed(error)) / kModulus);
+      errors.push_back(std::ldexp(to_signed(error), -int{kModulusBits}));
     return mean_square(errors);
   }
 
