@@ -91,6 +91,10 @@ TEST_CASE("a loop that only secrets can end is refused with its line") {
   check_refusal("1: add r1, r1, 1\nblt r1, 100, 2f\nnop\n2: shr r0, r0, 1\nbnz r0, 1b", 4, words);
 }
 
+TEST_CASE("backward jumps that make no loop are accepted, however many") {
+  CHECK(steps_of(".rept 3000\ncall f\n.endr\nhalt\n1: ret\nf: jmp 1b") == 1 + 3000 * 3 + 1);
+}
+
 TEST_CASE("recursion and long runs are refused by their limits") {
   check_refusal("f: bz r0, 1f\nsub r0, r0, 1\ncall f\ncall f\n1: ret", 6,
                 "only secret data can end this recursion");

@@ -63,14 +63,18 @@ class Checker {
 
   uint64_t run() {
     Stretch undecided;
+    std::map<std::vector<uint32_t>, uint64_t> undecided_turns;  // By the place of the loop's head.
     while (!tracer_.finished()) {
       if (tracer_.steps() == max_steps_) refuse_long_run();
       const Tracer::Event event = tracer_.step();
       repeats_.since.note(event, tracer_.current());
       undecided.note(event, tracer_.current());
-      if (event.decided) undecided = {};
+      if (event.decided) undecided = {}, undecided_turns.clear();
       if (!event.returned) continue;
-      if (undecided.turns > kMostUndecidedTurns) refuse_endless(undecided);
+      if (undecided.turns > kMostUndecidedTurns &&
+          ++undecided_turns[tracer_.current().place] > kMostUndecidedTurns) {
+        refuse_endless(undecided);
+      }
       if (repeats_.found(tracer_)) refuse_endless(repeats_.since);
     }
     return tracer_.steps();
