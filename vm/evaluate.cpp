@@ -14,12 +14,6 @@
 #include "vm/trace/check.h"
 
 namespace lutra::vm {
-namespace {
-
-namespace lhe = runtime::lhe;
-
-/// About the most `Graph::weight` that one thread gets through in a second.
-constexpr double kWeightPerSecond = 16;
 
 /// A stage, and where the tracer stands at its end.
 struct Stretch {
@@ -28,6 +22,13 @@ struct Stretch {
   std::optional<Layout> layout;  ///< Of the last one's results.
   double planning_seconds = 0;   ///< Until it has been reported.
 };
+
+namespace {
+
+namespace lhe = runtime::lhe;
+
+/// About the most `Graph::weight` that one thread gets through in a second.
+constexpr double kWeightPerSecond = 16;
 
 Stretch next_stretch(Plans& plans, const lhe::NoiseModel& noise, unsigned threads) {
   const Stopwatch planning;

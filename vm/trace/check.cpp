@@ -15,7 +15,7 @@ namespace {
 constexpr uint64_t kMostUndecidedTurns = 1024;
 
 /// The outermost loop that has turned in some stretch of the run, and its last secret branch.
-struct Stretch {
+struct Turns {
   std::optional<uint32_t> head;
   uint32_t latch = 0;  ///< The branch back to `head`.
   size_t depth = 0;
@@ -49,7 +49,7 @@ class Repeats {
     return false;
   }
 
-  Stretch since;
+  Turns since;
 
  private:
   std::vector<Path> paths_;
@@ -62,7 +62,7 @@ class Checker {
       : object_(object), tracer_(object, publics), max_steps_(max_steps) {}
 
   uint64_t run() {
-    Stretch undecided;
+    Turns undecided;
     std::map<std::vector<uint32_t>, uint64_t> undecided_turns;  // By the place of the loop's head.
     while (!tracer_.finished()) {
       if (tracer_.steps() == max_steps_) refuse_long_run();
@@ -89,7 +89,7 @@ class Checker {
     return fmt::format("the limit of {} executed instructions (--max-steps raises it)", max_steps_);
   }
 
-  [[noreturn]] void refuse_endless(const Stretch& loop) const {
+  [[noreturn]] void refuse_endless(const Turns& loop) const {
     const std::string back = "\n" + say(loop.latch, "note", "control goes back from here");
     if (!loop.secret_branch || tracer_.pending().empty()) {
       throw ProgramError(say(*loop.head, "error", "this loop never ends, so it would pass " + step_limit()) +
@@ -106,7 +106,7 @@ class Checker {
 
   [[noreturn]] void refuse_long_run() const {
     std::string message = say(tracer_.current().next, "error", "the run passes " + step_limit());
-    if (const Stretch& loop = repeats_.since;
+    if (const Turns& loop = repeats_.since;
         loop.head && loop.secret_branch && !object_.code[*loop.head].bound) {
       message += "\n" + say(*loop.head, "note", "if only secret data can end this loop, it needs a `.bound`");
     }
