@@ -30,6 +30,7 @@ TEST_CASE("a fresh byte enters at any scale, with no error but the scale's round
   lhe::Bundle::encrypt(secret_key(), bytes).block(0, *block);
   for (unsigned byte = 0; byte < bytes.size(); ++byte) {
     std::vector<Levels> bits;
+    bits.reserve(8);
     for (unsigned bit = 0; bit < 8; ++bit)
       bits.push_back(
           {{block.get(), nullptr, turn_back(byte + lhe::kBlockBytes * bit)}, Levels::kBlockStride});

@@ -25,6 +25,7 @@ std::vector<isa::Signature> narrowest_signatures() {
     known = std::min(known, signature);
   }
   std::vector<isa::Signature> signatures;
+  signatures.reserve(by_op.size());
   for (const auto& [op, signature] : by_op) signatures.push_back(signature);
   return signatures;
 }

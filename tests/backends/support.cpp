@@ -76,6 +76,7 @@ Report check_batch(Trial& trial, size_t records, const runtime::ServerKey& key) 
   }
   const auto inputs = runtime::lhe::Bundle::encrypt(secret_key(), bytes);
   std::vector<Record> batch;
+  batch.reserve(records);
   for (size_t record = 0; record < records; ++record)
     batch.push_back({{&inputs, PageSum::start_of(record, size)}});
 

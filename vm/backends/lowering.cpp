@@ -137,6 +137,7 @@ Word TableLowering::look_up(const std::vector<uint16_t>& values, const Word& ind
 
 Signals TableLowering::choose(Signal condition, const Signals& one, const Signals& zero) {
   Signals result;
+  result.reserve(one.size());
   for (size_t bit = 0; bit < one.size(); ++bit)
     result.push_back(table(Function::choice(condition, one[bit], zero[bit]), 1)[0]);
   return result;

@@ -8,6 +8,7 @@ namespace lutra::vm {
 
 Signals Network::read(Backend backend, const Word& word) {
   Signals bits;
+  bits.reserve(word.width);
   for (unsigned position = 0; position < word.width; ++position)
     bits.push_back(read_bit(backend, word, position));
   return bits;

@@ -91,7 +91,7 @@ std::vector<Signals> TableEmitter::input_limbs(uint32_t gate) const {
     }
   }
   append_limbs(limbs, entering, plan_.catalogue[network_.gates[gate].backend].limits().limb_bits);
-  std::ranges::stable_sort(limbs, std::greater<>(), &Signals::size);
+  std::ranges::sort(limbs, {}, [](const Signals& limb) { return std::pair(-std::ssize(limb), limb[0]); });
   return limbs;
 }
 
