@@ -3,6 +3,7 @@ project(Lutra VERSION 0.1.0 DESCRIPTION "An encrypted 8/16-bit processor" LANGUA
 
 option(LUTRA_TESTS "Build the tests and benchmarks" ON)
 option(LUTRA_PYTHON "Build the Python module" OFF)
+option(LUTRA_FUZZ "Build the fuzzer; the preset fuzz has the flags that it needs" OFF)
 
 set(CMAKE_CXX_STANDARD 20)
 set(CMAKE_CXX_STANDARD_REQUIRED ON)
@@ -14,7 +15,7 @@ include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
 
 # Each layer uses only those before it.
-foreach(layer isa assembler files runtime vm sealed api cli)
+foreach(layer isa assembler files runtime vm sealed api cli mpi)
   if(EXISTS ${PROJECT_SOURCE_DIR}/${layer}/CMakeLists.txt)
     add_subdirectory(${layer})
   endif()
@@ -31,4 +32,7 @@ if(LUTRA_TESTS)
   enable_testing()
   add_subdirectory(tests)
   add_subdirectory(bench)
+endif()
+if(LUTRA_TESTS OR LUTRA_FUZZ)
+  add_subdirectory(fuzz)
 endif()

@@ -38,9 +38,13 @@ void inspect_records(const files::Reader& reader, FileInfo& info) {
 void inspect_checkpoint(files::Reader& reader, FileInfo& info) {
   const api::Checkpoint checkpoint = api::read_checkpoint(reader);
   info.parameters = {describe_parameters(checkpoint.parameters)};
-  info.counts = {{"records", checkpoint.records},
-                 {"finished_records", checkpoint.finished},
-                 {"steps", checkpoint.snapshot ? checkpoint.snapshot->steps : 0}};
+  uint64_t finished = checkpoint.finished;
+  uint64_t steps = 0;
+  for (const api::Group& group : checkpoint.groups) {
+    if (group.is_finished()) finished += group.records;
+    if (const auto* snapshot = std::get_if<vm::Snapshot>(&group.work)) steps += snapshot->steps;
+  }
+  info.counts = {{"records", checkpoint.records}, {"finished_records", finished}, {"steps", steps}};
   info.fields = {{"outputs", checkpoint.fields}};
 }
 

@@ -16,7 +16,7 @@
 #include "api/keys.h"
 #include "api/parameters.h"
 #include "api/records/client.h"
-#include "api/records/runner.h"
+#include "api/records/run.h"
 #include "lutra/error.h"
 #include "vm/backends/needs.h"
 #include "vm/bench.h"
@@ -50,9 +50,9 @@ Statistics run_timed(const Program& program, const runtime::ServerKey& key, cons
                      const std::vector<Ciphertext>& inputs, api::RecordStream& publics,
                      Destination& destination, const MachineOptions& machine, const RunOptions& options) {
   const auto start = std::chrono::steady_clock::now();
-  api::Runner runner(program.object(), key, key_name, inputs, publics, machine, options);
-  Statistics statistics =
-      statistics_of(runner.run(destination), program.object(), runner.records(), machine.threads);
+  const api::RunResult result =
+      api::run_records(program.object(), key, key_name, inputs, publics, destination, machine, options);
+  Statistics statistics = statistics_of(result.report, program.object(), result.records, machine.threads);
   statistics.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   return statistics;
 }
@@ -125,6 +125,7 @@ Statistics Machine::try_out(const Program& program, const Values& values, const 
 
   RunOptions once = options;
   once.checkpoint.clear();
+  once.cluster = nullptr;
   const SecretKey secret(std::make_shared<const runtime::SecretKey>(
                              runtime::SecretKey::generate(api::chosen_parameters(options_))),
                          "the secret key");

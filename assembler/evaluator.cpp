@@ -2,9 +2,11 @@
 
 #include "assembler/expression.h"
 
+#include "assembler/fuzzing.h"
+
 namespace lutra::assembler {
 
-constexpr uint64_t kMaxOperations = 200'000'000;
+constexpr uint64_t kMaxOperations = 200'000'000 / kFuzzingDivisor;
 
 Number Evaluator::run(const std::vector<Step>& steps, std::span<const Number> arguments) {
   const Step* step = steps.data();

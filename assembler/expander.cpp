@@ -7,6 +7,8 @@
 #include "assembler/expression.h"
 #include "assembler/operands.h"
 
+#include "assembler/fuzzing.h"
+
 namespace lutra::assembler {
 namespace {
 
@@ -83,7 +85,7 @@ std::optional<Statement> Expander::next() {
 
 void Expander::spend(size_t bytes, const Place& place) {
   source_bytes_ += bytes;
-  if (source_bytes_ > isa::kMaxSourceBytes) throw too_much_source(place);
+  if (source_bytes_ > isa::kMaxSourceBytes / kFuzzingDivisor) throw too_much_source(place);
 }
 
 void Expander::charge(const Lexer& lexer) {

@@ -9,6 +9,9 @@
 /// Results go to standard output, and everything else to standard error.
 namespace lutra::cli {
 
+/// Empty if the variable is not set.
+std::string_view environment(const char* name);
+
 /// Both throw `FileError` once standard output is full or closed.
 void print(std::string_view text);
 void flush_output();

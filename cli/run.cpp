@@ -7,6 +7,8 @@
 
 #include "cli/common.h"
 #include "cli/console.h"
+#include "cli/ranks.h"
+#include "lutra/cluster.h"
 #include "lutra/error.h"
 
 namespace lutra::cli {
@@ -43,13 +45,10 @@ bool is_assignment(const std::string& operand) {
   return equals != std::string::npos && operand.find('/') > equals && ::access(operand.c_str(), F_OK) != 0;
 }
 
-}  // namespace
-
-Status run_command(const Arguments& arguments) {
+Status run_here(const Arguments& arguments) {
   using Clock = std::chrono::steady_clock;
   const Clock::time_point start = Clock::now();
   RunOptions options = arguments.run;
-  if (!options.checkpoint.empty()) options.stop = stop_on_signal();
   protect_sources(arguments);
   const Machine machine(arguments.machine);
   const std::optional<SealedProgram> sealed = load_sealed(arguments);
@@ -82,11 +81,20 @@ Status run_command(const Arguments& arguments) {
     statistics.seconds += reading.count();
     stats.write(to_json(statistics) + "\n");
   } catch (const Stopped&) {
+    if (options.cluster != nullptr && options.cluster->rank() > 0) return Status::Interrupted;
     log_message(fmt::format("Stopped. The run is saved in {}; the same command goes on from there.",
                             options.checkpoint));
     return Status::Interrupted;
   }
   return Status::Done;
+}
+
+}  // namespace
+
+Status run_command(const Arguments& arguments) {
+  Arguments stoppable = arguments;
+  if (!arguments.run.checkpoint.empty()) stoppable.run.stop = stop_on_signal();
+  return on_every_rank(stoppable, run_here);
 }
 
 }  // namespace lutra::cli

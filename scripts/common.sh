@@ -21,6 +21,10 @@ build_packages=(
   pkgconf
   zlib1g-dev
 )
+mpi_packages=(
+  libopenmpi-dev
+  openmpi-bin
+)
 test_packages=(
   doctest-dev
   dpkg-dev
@@ -33,6 +37,10 @@ test_packages=(
   python3-pytest
   python3-sklearn
   python3-venv
+)
+fuzz_packages=(
+  clang-19
+  libclang-rt-19-dev
 )
 lint_packages=(
   clang-format-19

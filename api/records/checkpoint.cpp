@@ -1,10 +1,7 @@
 #include "api/records/checkpoint.h"
 
-#include <fmt/core.h>
-
 #include <cmath>
 
-#include "lutra/error.h"
 #include "runtime/lhe/noise.h"
 
 namespace lutra::api {
@@ -66,6 +63,37 @@ vm::Snapshot read_snapshot(files::Reader& reader, const runtime::lhe::Parameters
   return snapshot;
 }
 
+void write_group(files::Writer& writer, const Group& group) {
+  writer.write<uint64_t>(group.first);
+  writer.write<uint32_t>(group.records);
+  writer.write_flag(group.is_finished());
+  if (group.is_finished()) return write_batch(writer, std::get<Batch>(group.work));
+  const auto& snapshot = std::get<vm::Snapshot>(group.work);
+  writer.write<uint64_t>(snapshot.steps);
+  writer.write<uint32_t>(snapshot.bytes);
+  snapshot.bundle.write(writer);
+  write_report(writer, snapshot.report);
+}
+
+/// The group that follows those that `checkpoint` has so far.
+Group read_group(files::Reader& reader, const Checkpoint& checkpoint) {
+  Group group = {reader.read<uint64_t>(), reader.read<uint32_t>()};
+  const auto& before = checkpoint.groups;
+  const uint64_t start = before.empty() ? checkpoint.finished : before.back().first + before.back().records;
+  reader.require(group.first >= start && group.first < checkpoint.records && group.records >= 1 &&
+                     group.records <= std::min<uint64_t>(kMaxBatchRecords, checkpoint.records - group.first),
+                 "its records under way are out of range");
+  if (reader.read_flag()) {
+    group.work = read_batch(reader, checkpoint.fields, true, checkpoint.parameters);
+    reader.require(std::get<Batch>(group.work).records == group.records, "a count of records is wrong");
+  } else {
+    group.work = read_snapshot(reader, checkpoint.parameters);
+  }
+  reader.require(!checkpoint.identity.fold || (group.first == checkpoint.finished && group.records == 1),
+                 "a fold has several records under way");
+  return group;
+}
+
 }  // namespace
 
 void write_checkpoint(files::Writer& writer, const Checkpoint& checkpoint) {
@@ -80,13 +108,8 @@ void write_checkpoint(files::Writer& writer, const Checkpoint& checkpoint) {
   writer.write<uint64_t>(checkpoint.records);
   writer.write<uint64_t>(checkpoint.finished);
   write_report(writer, checkpoint.report);
-  writer.write_flag(checkpoint.snapshot.has_value());
-  if (!checkpoint.snapshot) return;
-  writer.write<uint32_t>(checkpoint.under_way);
-  writer.write<uint64_t>(checkpoint.snapshot->steps);
-  writer.write<uint32_t>(checkpoint.snapshot->bytes);
-  checkpoint.snapshot->bundle.write(writer);
-  write_report(writer, checkpoint.snapshot->report);
+  writer.write<uint32_t>(checkpoint.groups.size());
+  for (const Group& group : checkpoint.groups) write_group(writer, group);
 }
 
 Checkpoint read_checkpoint(files::Reader& reader) {
@@ -101,14 +124,8 @@ Checkpoint read_checkpoint(files::Reader& reader) {
   checkpoint.finished = reader.read<uint64_t>();
   reader.require(checkpoint.finished < checkpoint.records, "its count of finished records is out of range");
   checkpoint.report = read_report(reader);
-  if (reader.read_flag()) {
-    checkpoint.under_way = reader.read<uint32_t>();
-    const auto most =
-        std::min<uint64_t>(identity.fold ? 1 : kMaxBatchRecords, checkpoint.records - checkpoint.finished);
-    reader.require(checkpoint.under_way >= 1 && checkpoint.under_way <= most,
-                   "its count of records under way is out of range");
-    checkpoint.snapshot = read_snapshot(reader, checkpoint.parameters);
-  }
+  for (uint32_t left = reader.read_count(1); left > 0; --left)
+    checkpoint.groups.push_back(read_group(reader, checkpoint));
 
   uint64_t found = 0;
   for (files::Reader rest = reader; rest.remaining() > 0;) {
@@ -119,22 +136,19 @@ Checkpoint read_checkpoint(files::Reader& reader) {
   return checkpoint;
 }
 
-void expect_same_run(const files::Reader& reader, const Checkpoint& found, const Checkpoint& wanted) {
-  const auto expect = [&](bool same, std::string_view difference) {
-    if (same) return;
-    throw FileError(fmt::format("{}: this checkpoint is from a run with {}; remove it to start again",
-                                reader.name(), difference));
-  };
+const char* difference_between(const files::Reader& reader, const Checkpoint& found,
+                               const Checkpoint& wanted) {
   const RunIdentity& was = found.identity;
   const RunIdentity& is = wanted.identity;
-  expect(was.program == is.program, "a different program");
-  expect(was.inputs == is.inputs, "different input files");
-  expect(was.publics == is.publics, "different public values");
-  expect(was.backend == is.backend && was.optimise == is.optimise && was.fold == is.fold,
-         "a different --backend, -O or --fold");
+  if (was.program != is.program) return "a different program";
+  if (was.inputs != is.inputs) return "different input files";
+  if (was.publics != is.publics) return "different public values";
+  if (was.backend != is.backend || was.optimise != is.optimise || was.fold != is.fold)
+    return "a different --backend, -O or --fold";
   reader.require(found.parameters == wanted.parameters && found.fields == wanted.fields &&
                      found.records == wanted.records,
                  "it does not fit the run that it names");
+  return nullptr;
 }
 
 }  // namespace lutra::api

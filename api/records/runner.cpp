@@ -3,38 +3,18 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <filesystem>
 #include <utility>
 
 #include "api/fields.h"
-#include "api/object_file.h"
+#include "lutra/cluster.h"
 #include "lutra/error.h"
-#include "vm/trace/check.h"
 
 namespace lutra::api {
 namespace {
 
-namespace fs = std::filesystem;
-
 /// A group is sized for about this much work, and holds at most about this many clear bytes of input.
 constexpr double kGroupSeconds = 5;
 constexpr size_t kMaxGroupBytes = 16 << 10;
-
-/// An evaluation checks its own public values, but one that starts hours into the run would refuse too late.
-void check_later_publics(const isa::Object& object, RecordStream& publics, uint64_t max_steps) {
-  vm::Memory previous;
-  for (uint64_t record = 0; record < publics.count(); ++record) {
-    vm::Memory current = publics_of(object, publics.next());
-    if (record > 0 && current != previous) vm::check(object, current, max_steps);
-    previous = std::move(current);
-  }
-  publics.rewind();
-}
-
-files::Digest chain(const files::Digest& so_far, std::span<const uint8_t> more) {
-  const std::array<files::Digest, 2> both = {so_far, files::digest_of(more)};
-  return files::digest_of(files::bytes_of(both.data(), both.size()));
-}
 
 bool shares_plan(const vm::Job& job, const JoinedRecord& record) {
   const auto alike = [](const vm::Layout& a, const vm::Layout& b) {
@@ -62,155 +42,96 @@ void require_state(const isa::Object& object) {
                      ": --fold needs a .state variable, and the program has none");
 }
 
-Runner::Runner(const isa::Object& object, const runtime::ServerKey& key, const std::string& key_name,
-               const std::vector<Ciphertext>& inputs, RecordStream& publics, const MachineOptions& machine,
-               const RunOptions& options)
-    : object_(object),
-      key_(key),
-      key_name_(key_name),
-      machine_(machine),
-      options_(options),
-      joiner_(object, inputs, publics, options.fold, machine.warn),
-      state_{.parameters = key.parameters(),
-             .fields = fields_of(object, is_output),
-             .records = joiner_.count()} {
-  if (options.fold) require_state(object);
-  check_later_publics(object, publics, machine.max_steps);
-  if (!options.checkpoint.empty()) state_.identity = identify(inputs, publics);
-}
-
-RunIdentity Runner::identify(const std::vector<Ciphertext>& inputs, RecordStream& publics) const {
-  RunIdentity identity = {.program = digest_of(object_),
-                          .backend = machine_.backend,
-                          .optimise = machine_.optimise,
-                          .fold = options_.fold};
-  for (const Ciphertext& input : inputs)
-    identity.inputs = chain(identity.inputs, input.file().reader().checksum());
-  for (uint64_t left = publics.count(); left > 0; --left) {
-    for (const std::vector<uint16_t>& elements : publics_of(object_, publics.next())) {
-      if (!elements.empty())
-        identity.publics = chain(identity.publics, files::bytes_of(elements.data(), elements.size()));
-    }
-  }
-  publics.rewind();
-  return identity;
-}
-
-vm::Report Runner::run(Destination& destination) {
-  const bool saves = !options_.checkpoint.empty();
-  if (saves && destination.path() && files::is_same_file(*destination.path(), options_.checkpoint)) {
-    throw FileError(options_.checkpoint + ": the checkpoint and the result must be different files");
-  }
-  writer_.emplace(destination, RecordHeader{files::Kind::Result, key_.id(), key_.parameters(), state_.fields,
-                                            options_.fold ? 1 : records()});
-  if (saves) resume();
-  try {
-    while (state_.finished < records()) {
+void Runner::run(Dealer& dealer, std::shared_ptr<const Batch> folded) {
+  folded_ = std::move(folded);
+  while (std::optional<Share> share = dealer.take(share_size())) {
+    skip_to(share->first);
+    for (const uint64_t end = share->first + share->records; position_ < end;) {
       if (options_.stop.stop_requested()) throw Stopped("the run was stopped");
-      const Clock::time_point start = Clock::now();
-      finish(evaluate(next_group()));
-      if (options_.progress) options_.progress(static_cast<double>(state_.finished) / records());
-      // Another group as long as the last must not take the unsaved work past one interval.
-      const std::chrono::duration<double> unsaved = (Clock::now() - saved_at_) + (Clock::now() - start);
-      if (saves && state_.finished < records() && unsaved.count() >= options_.checkpoint_seconds) save();
+      const uint64_t first = position_;
+      const std::vector<JoinedRecord> group = next_group(end - first, share->snapshot.has_value());
+      Batch batch = evaluate(dealer, first, group, std::exchange(share->snapshot, std::nullopt));
+      if (options_.fold) folded_ = std::make_shared<const Batch>(batch);
+      dealer.put({first, static_cast<uint32_t>(group.size()), std::move(batch)}, report());
+      if (options_.progress) options_.progress(static_cast<double>(dealer.finished()) / joiner_.count());
     }
-  } catch (const Stopped&) {
-    // A snapshot has been saved as it was made, along with all that came before it.
-    if (saves && !state_.snapshot) save();
-    throw;
-  }
-  if (folded_) writer_->write(*folded_);
-  writer_->commit();
-  std::error_code ignored;
-  if (saves) fs::remove(options_.checkpoint, ignored);
-  return report();
-}
-
-void Runner::resume() {
-  saved_at_ = Clock::now();
-  // Saving at once finds a folder that cannot be written to before there is work to lose.
-  if (std::error_code ignored; !fs::exists(options_.checkpoint, ignored)) return save();
-
-  files::Reader reader(options_.checkpoint, {files::Kind::Checkpoint});
-  reader.expect_key(key_.id(), key_name_);
-  Checkpoint found = read_checkpoint(reader);
-  expect_same_run(reader, found, state_);
-  while (reader.remaining() > 0) finish(read_batch(reader, state_.fields, true, state_.parameters));
-  state_ = std::move(found);
-  earlier_ = state_.report;
-  for (uint64_t left = state_.finished; left > 0; --left) joiner_.next();
-  if (machine_.warn) {
-    machine_.warn(fmt::format("{}: resuming from this checkpoint, in record {} of {}", reader.name(),
-                              state_.finished + 1, records()));
   }
 }
 
-void Runner::save() {
-  files::Writer file(options_.checkpoint, files::Kind::Checkpoint, key_.id());
-  write_checkpoint(file, state_);
-  if (folded_) write_batch(file, *folded_);
-  writer_->copy_batches(file);
-  file.commit();
-  saved_at_ = Clock::now();
+uint64_t Runner::share_size() {
+  if (options_.cluster == nullptr || position_ == joiner_.count()) return joiner_.count();
+  // The record that comes next here stands in for those that will be dealt.
+  if (!evaluation_) plan_for(peek());
+  return group_size(joiner_.count());
 }
 
-JoinedRecord Runner::next_record() {
-  if (ahead_) return *std::exchange(ahead_, std::nullopt);
-  JoinedRecord record = joiner_.next();
+void Runner::skip_to(uint64_t position) {
+  for (; position_ < position; ++position_) {
+    if (!std::exchange(ahead_, std::nullopt)) joiner_.next();
+  }
+}
+
+const JoinedRecord& Runner::peek() {
+  if (ahead_) return *ahead_;
+  ahead_ = joiner_.next();
   if (folded_) {
     // It goes first, so that its fault counts as the earliest.
-    record.layouts.insert(record.layouts.begin(),
-                          FieldMap(object_, state_.fields, {}).translate(folded_->layout));
-    record.parts.insert(record.parts.begin(), {folded_, 0});
+    ahead_->layouts.insert(ahead_->layouts.begin(),
+                           FieldMap(object_, fields_of(object_, is_output), {}).translate(folded_->layout));
+    ahead_->parts.insert(ahead_->parts.begin(), {folded_, 0});
   }
-  return record;
+  return *ahead_;
 }
 
-size_t Runner::group_size() {
-  if (state_.snapshot) return state_.under_way;
+void Runner::plan_for(const JoinedRecord& record) {
+  if (evaluation_ && shares_plan(job_, record)) return;
+  earlier_ = report();
+  job_ = make_job(object_, record.publics, record.layouts, machine_);
+  const uint64_t ranks = options_.cluster != nullptr ? options_.cluster->size() : 1;
+  job_.dispatch.records = options_.fold ? 1 : (joiner_.count() + ranks - 1) / ranks;
+  evaluation_.emplace(job_, key_);
+}
+
+size_t Runner::group_size(uint64_t left) {
   size_t bytes = 1;
   for (const vm::Layout& layout : job_.sources) bytes += layout.bytes;
-  const auto most =
-      std::min<uint64_t>({kMaxBatchRecords, kMaxGroupBytes / bytes, records() - state_.finished});
+  const auto most = std::min<uint64_t>({kMaxBatchRecords, kMaxGroupBytes / bytes, left});
   if (options_.fold || most <= 1) return 1;
   const double seconds =
       options_.checkpoint.empty() ? kGroupSeconds : std::min(kGroupSeconds, options_.checkpoint_seconds / 2);
   return std::min<uint64_t>(most, evaluation_->batch_size(seconds));
 }
 
-std::vector<JoinedRecord> Runner::next_group() {
-  std::vector<JoinedRecord> group = {next_record()};
-  if (!evaluation_ || !shares_plan(job_, group.front())) {
-    earlier_ = report();
-    job_ = make_job(object_, group.front().publics, group.front().layouts, machine_);
-    job_.dispatch.records = options_.fold ? 1 : records();
-    evaluation_.emplace(job_, key_);
+std::vector<JoinedRecord> Runner::next_group(uint64_t left, bool is_resumed) {
+  plan_for(peek());
+  std::vector<JoinedRecord> group;
+  for (const size_t size = is_resumed ? left : group_size(left);
+       group.size() < size && shares_plan(job_, peek());) {
+    group.push_back(*std::exchange(ahead_, std::nullopt));
+    ++position_;
   }
-  for (const size_t size = group_size(); group.size() < size;) {
-    ahead_ = next_record();
-    if (!shares_plan(job_, *ahead_)) break;
-    group.push_back(next_record());
+  if (is_resumed && group.size() < left) {
+    throw FileError(options_.checkpoint +
+                    ": invalid contents: a snapshot is of records that do not run alike");
   }
   return group;
 }
 
-vm::Results Runner::run_group(std::span<const vm::Record> sources) {
+vm::Results Runner::run_group(Dealer& dealer, uint64_t first, std::span<const vm::Record> sources,
+                              const std::optional<vm::Snapshot>& resumed) {
   vm::Control control = {.stop = options_.stop, .save_seconds = options_.checkpoint_seconds};
   if (options_.progress) {
     control.progress = [&](double fraction) {
-      options_.progress((state_.finished + fraction * sources.size()) / records());
+      options_.progress((dealer.finished() + fraction * sources.size()) / joiner_.count());
     };
   }
   bool is_saving = false;
   if (!options_.checkpoint.empty()) {
     control.save = [&](const vm::Snapshot& snapshot) {
       is_saving = true;
-      state_.snapshot = snapshot;
-      state_.under_way = sources.size();
-      save();
+      dealer.put({first, static_cast<uint32_t>(sources.size()), snapshot}, {});
     };
   }
-  const std::optional<vm::Snapshot> resumed = state_.snapshot;
   if (resumed) control.resume = &*resumed;
   try {
     return evaluation_->run(sources, control);
@@ -221,30 +142,20 @@ vm::Results Runner::run_group(std::span<const vm::Record> sources) {
   }
 }
 
-Batch Runner::evaluate(const std::vector<JoinedRecord>& group) {
+Batch Runner::evaluate(Dealer& dealer, uint64_t first, const std::vector<JoinedRecord>& group,
+                       const std::optional<vm::Snapshot>& resumed) {
   std::vector<vm::Record> sources;
   for (const JoinedRecord& record : group) {
     sources.emplace_back();
     for (const EncryptedRecord& part : record.parts)
       sources.back().push_back({&part.batch->bundle, part.byte});
   }
-  vm::Results results = run_group(sources);
-  state_.snapshot.reset();
-  state_.report = report();
+  vm::Results results = run_group(dealer, first, sources, resumed);
   // A result's placements are its outputs in order, and so are the file's fields.
   for (uint32_t field = 0; vm::Placement & placement : results.layout.placements)
     placement.variable = field++;
   results.layout.fresh = false;
   return {static_cast<uint32_t>(sources.size()), std::move(results.layout), std::move(results.bundle)};
-}
-
-void Runner::finish(Batch batch) {
-  state_.finished += batch.records;
-  if (options_.fold) {
-    folded_ = std::make_shared<const Batch>(std::move(batch));
-  } else {
-    writer_->write(batch);
-  }
 }
 
 vm::Report Runner::report() const {

@@ -1,9 +1,8 @@
 #pragma once
 
-#include <chrono>
 #include <optional>
 
-#include "api/records/checkpoint.h"
+#include "api/records/dealer.h"
 #include "api/records/join.h"
 #include "lutra/machine.h"
 #include "runtime/keys.h"
@@ -11,45 +10,40 @@
 
 namespace lutra::api {
 
-/// One encrypted run. It takes records in groups that can share a plan and passes over the key, and writes
-/// each group's result before it reads the next, so its memory does not grow with their number.
+/// Evaluates the records that it is dealt. It takes them in groups that can share a plan and passes over the
+/// key, and hands over each group's result before it reads the next, so its memory does not grow with their
+/// number.
 class Runner {
  public:
-  /// `inputs` are under `key`. Makes every other refusal that needs no encrypted work.
   /// The arguments must outlive this.
-  Runner(const isa::Object& object, const runtime::ServerKey& key, const std::string& key_name,
-         const std::vector<Ciphertext>& inputs, RecordStream& publics, const MachineOptions& machine,
-         const RunOptions& options);
+  Runner(const isa::Object& object, const runtime::ServerKey& key, Joiner& joiner,
+         const MachineOptions& machine, const RunOptions& options)
+      : object_(object), key_(key), joiner_(joiner), machine_(machine), options_(options) {}
 
-  uint64_t records() const { return joiner_.count(); }
-  vm::Report run(Destination& destination);
+  /// `folded` is the result before the first record to be dealt, if a fold is being resumed.
+  void run(Dealer& dealer, std::shared_ptr<const Batch> folded);
+  vm::Report report() const;
 
  private:
-  using Clock = std::chrono::steady_clock;
-
-  RunIdentity identify(const std::vector<Ciphertext>& inputs, RecordStream& publics) const;
-  void resume();
-  void save();
-  JoinedRecord next_record();
-  size_t group_size();
+  uint64_t share_size();
+  void skip_to(uint64_t position);
+  const JoinedRecord& peek();
+  void plan_for(const JoinedRecord& record);
+  size_t group_size(uint64_t left);
   /// Also makes `evaluation_` ready for it.
-  std::vector<JoinedRecord> next_group();
-  vm::Results run_group(std::span<const vm::Record> sources);
-  Batch evaluate(const std::vector<JoinedRecord>& group);
-  void finish(Batch batch);
-  vm::Report report() const;
+  std::vector<JoinedRecord> next_group(uint64_t left, bool is_resumed);
+  vm::Results run_group(Dealer& dealer, uint64_t first, std::span<const vm::Record> sources,
+                        const std::optional<vm::Snapshot>& resumed);
+  Batch evaluate(Dealer& dealer, uint64_t first, const std::vector<JoinedRecord>& group,
+                 const std::optional<vm::Snapshot>& resumed);
 
   const isa::Object& object_;
   const runtime::ServerKey& key_;
-  const std::string& key_name_;
+  Joiner& joiner_;
   const MachineOptions& machine_;
   const RunOptions& options_;
-  Joiner joiner_;
-  std::optional<JoinedRecord> ahead_;  ///< Read, but of another shape than the group before it.
-
-  Checkpoint state_;
-  Clock::time_point saved_at_;
-  std::optional<RecordWriter> writer_;
+  uint64_t position_ = 0;
+  std::optional<JoinedRecord> ahead_;    ///< The record at `position_`, once it has been read.
   std::shared_ptr<const Batch> folded_;  ///< The last result, when folding.
 
   vm::Job job_;  ///< What `evaluation_` was made for.

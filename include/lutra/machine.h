@@ -18,6 +18,8 @@
 
 namespace lutra {
 
+class Cluster;
+
 struct MachineOptions {
   unsigned threads = 0;  ///< 0 for every core that the process may use.
   Backend backend = Backend::Auto;
@@ -48,6 +50,9 @@ struct RunOptions {
   std::stop_token stop;  ///< Saves the checkpoint, if there is one, and throws `Stopped`.
   /// Takes the fraction done. It may be called from any of the machine's threads, one at a time.
   std::function<void(double)> progress;
+  /// Shares out the records. Every rank makes the same call, and only rank 0 writes the result and the
+  /// checkpoint and has the whole run's statistics. If the call throws on any rank, the others must be ended.
+  Cluster* cluster = nullptr;
 };
 
 /// Does all of Lutra's work, on threads of its own. Several calls may share a machine at once.

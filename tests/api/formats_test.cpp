@@ -59,6 +59,16 @@ TEST_CASE("files of format version 1 still open and run") {
       encrypted(program, values_of({"v=1,2", "x=3"}), PublicKey::load(fixture("public.key")));
   CHECK(run({Ciphertext::load(fixture("result.ct")), more}, {}) ==
         "{\"total\": 1010, \"half\": 1.5}\n{\"fault\": 9}\n");
+
+  // This fails if the tracer takes paths in another order, which needs a new version of checkpoints.
+  const std::string saved = scratch.write("branches.ckpt", read_file(fixture("branches.ckpt")));
+  REQUIRE(inspect(saved).counts.at(2).second >= 10);
+  Destination result;
+  const Program branches = Program::load(fixture("branches.lobj"));
+  machine().run(branches, server, {Ciphertext::load(fixture("branches.ct"))}, {}, result,
+                {.checkpoint = saved});
+  CHECK(decrypted(result.ciphertext(), secret) ==
+        simulated(branches, Values().add_file(scratch.write("in.csv", "a,b\n3,5\n200,7\n9,100\n"))));
 }
 
 TEST_CASE("hostile records are refused under a checksum that is right") {
@@ -107,7 +117,7 @@ TEST_CASE("no change to the head of a payload does worse than a message") {
   const Scratch scratch;
   std::mt19937 random(1);
   for (const char* name :
-       {"secret.key", "public.key", "program.lobj", "inputs.ct", "result.ct", "run.ckpt"}) {
+       {"secret.key", "public.key", "program.lobj", "inputs.ct", "result.ct", "run.ckpt", "branches.ckpt"}) {
     CAPTURE(name);
     int refused = 0;
     for (int trial = 0; trial < 300; ++trial) {

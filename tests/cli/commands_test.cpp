@@ -1,4 +1,4 @@
-#include "tests/cli/shell.h"
+#include "tests/cli/furnish.h"
 
 namespace lutra::test {
 namespace {
@@ -19,25 +19,9 @@ constexpr std::string_view kSum = R"(.equ   BIAS = 0
         st   y, q(0.5)
 )";
 
-/// A chain of dependent refreshes, long enough to be stopped part-way.
-constexpr std::string_view kLong = R"(.input u8 a
-.output u8 y
-.public u16 turns
-        ld   r0, a
-        ld   r1, a
-        ld   w1, turns
-again:  mul  r0, r0, r1
-        add  r0, r0, 7
-        add  w0, w0, 1
-        blt  w0, w1, again
-        st   y, r0
-)";
-
 /// Has p.lasm and keys/.
 void furnish(const Shell& shell) {
-  static const Shell keys;
-  if (!keys.has("secret.key")) keys.ok("lutra keygen -o .");
-  std::filesystem::create_directory_symlink(keys.folder(), shell.path("keys"));
+  link_keys_and_samples(shell);
   shell.write("p.lasm", kSum);
 }
 

@@ -28,7 +28,7 @@ const Rotation::Load& Rotation::load_of(unsigned from, unsigned to) {
   std::optional<Load>& load = loads_[from / 2][to / 2];
   if (load) return *load;
   const Diagrams& diagrams = words_.circuit().diagrams;
-  load.emplace();
+  load = Load();
   Edge row = kFalse;
   for (const Piece& piece : pieces_) {
     const uint32_t size = piece.size >> from & mask_of(to - from);

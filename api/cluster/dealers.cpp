@@ -1,0 +1,88 @@
+#include "api/cluster/dealers.h"
+
+#include <algorithm>
+#include <thread>
+
+#include "lutra/error.h"
+
+namespace lutra::api {
+namespace {
+
+using MessageType = RankMessage::Type;
+
+/// After a stop, how long rank 0 waits for the others' last snapshots.
+constexpr std::chrono::seconds kStopPatience{5};
+
+}  // namespace
+
+std::optional<Share> RemoteDealer::take(uint64_t wanted) {
+  channel_.send(0, {.type = MessageType::Take, .records = wanted});
+  for (;; std::this_thread::sleep_for(kPollInterval)) {
+    if (stop_.stop_requested()) throw Stopped("the run was stopped");
+    auto arrived = channel_.poll();
+    if (!arrived) continue;
+    RankMessage& answer = arrived->second;
+    if (answer.records == 0) return std::nullopt;
+    if (!answer.group) return Share{answer.first, answer.records};
+    return Share{answer.first, answer.records, std::get<vm::Snapshot>(std::move(answer.group->work))};
+  }
+}
+
+void RemoteDealer::put(Group group, const vm::Report& report) {
+  channel_.send(0, {.type = MessageType::Put, .group = std::move(group), .report = report});
+}
+
+std::optional<Share> SharedDealer::take(uint64_t wanted) {
+  const std::lock_guard lock(mutex_);
+  if (stop_.stop_requested()) return std::nullopt;
+  // What is left is divided anew for each round of shares, so that the ranks finish together.
+  const unsigned ranks = channel_.ranks();
+  if (shares_++ % ranks == 0) fair_share_ = (ledger_.undealt() + ranks - 1) / ranks;
+  return ledger_.take(std::clamp<uint64_t>(fair_share_, 1, std::max<uint64_t>(wanted, 1)));
+}
+
+void SharedDealer::put(Group group, const vm::Report& report) {
+  const std::lock_guard lock(mutex_);
+  ledger_.enter(0, std::move(group), report);
+}
+
+uint64_t SharedDealer::finished() const {
+  const std::lock_guard lock(mutex_);
+  return ledger_.finished();
+}
+
+bool SharedDealer::answer(unsigned rank, RankMessage message) {
+  if (message.type == MessageType::Put) {
+    const std::lock_guard lock(mutex_);
+    ledger_.enter(rank, std::move(*message.group), message.report);
+    return false;
+  }
+  if (message.type != MessageType::Take) {
+    stop_.request_stop();
+    return true;
+  }
+  Share share = take(message.records).value_or(Share());
+  RankMessage reply = {MessageType::Share, share.first, share.records};
+  if (share.snapshot)
+    reply.group = {share.first, static_cast<uint32_t>(share.records), std::move(*share.snapshot)};
+  channel_.send(rank, std::move(reply));
+  return share.records == 0;
+}
+
+void SharedDealer::serve() {
+  using Clock = std::chrono::steady_clock;
+  unsigned working = channel_.ranks() - 1;
+  for (Clock::time_point last_running = Clock::now();; std::this_thread::sleep_for(kPollInterval)) {
+    while (auto arrived = channel_.poll())
+      working -= answer(arrived->first, std::move(arrived->second)) ? 1 : 0;
+    const bool is_stopping = stop_.stop_requested();
+    if (!is_stopping) last_running = Clock::now();
+    const std::lock_guard lock(mutex_);
+    // A launcher that has asked for a stop soon kills, so from then on each arrival is saved at once.
+    ledger_.save(is_stopping ? 0 : save_seconds_);
+    if (working == 0 && (is_stopping || ledger_.is_complete())) return;
+    if (Clock::now() - last_running > kStopPatience) return;
+  }
+}
+
+}  // namespace lutra::api

@@ -1,0 +1,16 @@
+add_library(lutra_fuzz_targets STATIC targets.cpp)
+target_compile_definitions(lutra_fuzz_targets PRIVATE LUTRA_SOURCE_DIR="${PROJECT_SOURCE_DIR}")
+target_link_libraries(lutra_fuzz_targets PUBLIC lutra_api lutra_vm lutra_assembler)
+
+if(LUTRA_FUZZ)
+  # No target does encrypted work, so optimising these would only lengthen the build.
+  target_compile_options(lutra_runtime PRIVATE -O0)
+  target_compile_options(lutra_sealed PRIVATE -O0)
+  target_sources(lutra_fuzz_targets PRIVATE ${PROJECT_SOURCE_DIR}/tests/vm/support/harness.cpp)
+  add_executable(lutra_fuzz main.cpp)
+  target_link_libraries(lutra_fuzz PRIVATE lutra_fuzz_targets)
+  target_link_options(lutra_fuzz PRIVATE -fsanitize=fuzzer)
+else()
+  target_compile_options(lutra_fuzz_targets PRIVATE -O0)
+  target_link_libraries(lutra_fuzz_targets PRIVATE lutra_vm_harness)
+endif()

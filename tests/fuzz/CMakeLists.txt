@@ -1,0 +1,1 @@
+lutra_test(fuzz lutra_fuzz_targets)
