@@ -69,7 +69,7 @@ TEST_CASE("ranks write one result, in order" * doctest::skip(lacks_mpi())) {
 
 TEST_CASE("a run whose rank is killed finishes with another number of ranks" * doctest::skip(lacks_mpi())) {
   const Shell shell;
-  const std::string scores = encrypt_patients(shell, 80);
+  const std::string scores = encrypt_patients(shell, 160);
   CHECK(shell.ok(with_mpirun(R"sh(
       run=(lutra run programs/patient_risk.lasm --key keys/server.key in.ct -o out.ct --checkpoint saved)
       finished() { lutra inspect saved --json 2>/dev/null | sed 's/.*"finished_records":\([0-9]*\).*/\1/'; }
