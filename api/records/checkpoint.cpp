@@ -25,6 +25,7 @@ vm::Work read_work(files::Reader& reader) {
 
 void write_report(files::Writer& writer, const vm::Report& report) {
   write_work(writer, report.total);
+  writer.write<uint64_t>(report.conversions);
   writer.write<double>(report.log2_failure);
   writer.write<uint32_t>(report.nodes.size());
   for (const auto& [backend, count] : report.nodes) {
@@ -41,6 +42,7 @@ void write_report(files::Writer& writer, const vm::Report& report) {
 vm::Report read_report(files::Reader& reader) {
   vm::Report report;
   report.total = read_work(reader);
+  report.conversions = reader.read<uint64_t>();
   report.log2_failure = reader.read<double>();
   reader.require(report.log2_failure <= 0, "a probability is out of range");
   for (uint32_t left = reader.read_count(1); left > 0; --left) {
