@@ -21,8 +21,8 @@ constexpr size_t kRingDimension = kRingLweWords - 1;
 constexpr double kExitSigma = 0x1p-30;
 
 /// Measured by bench_laurent on one core, at the default parameters.
-constexpr double kPassSeconds = 16;
-constexpr double kDigitSeconds = 1;
+constexpr double kPassSeconds = 23;
+constexpr double kDigitSeconds = 1.7;
 
 /// The most that a pass holds at once, in ciphertexts of full size.
 constexpr uint64_t kLiveCiphertexts = 26;
