@@ -182,9 +182,8 @@ def chart(times: dict[str, tuple[float, float]]) -> str:
 def report_peer(runs: Runs, svg: Path | None) -> None:
     os.environ.setdefault("CARGO_TARGET_DIR", str(ROOT / "build/tfhe-rs"))
     os.environ.update(RUSTFLAGS="-C target-cpu=native", RAYON_NUM_THREADS=str(runs.threads))
-    theirs = json.loads(
-        output("cargo", "run", "-q", "--release", "--manifest-path", ROOT / "bench/tfhe-rs/Cargo.toml")
-    )
+    manifest = ROOT / "bench/tfhe-rs/Cargo.toml"
+    theirs = json.loads(output("cargo", "run", "-q", "--release", "--manifest-path", manifest, "--bin", "integers"))
     instructions = latencies(runs.threads, (name for name in theirs if name[-1].isdigit()))
     times = {}
     for name, ms in theirs.items():

@@ -1,4 +1,4 @@
-//! usage: tfhe-rs-4-bit THREADS
+//! usage: bootstrap4 THREADS
 //! Prints the milliseconds per message of TFHE-rs's 4-bit bootstrap (key switch included) at its default
 //! parameters, which fail at 2^-128. Each thread takes its own messages, and the best of the rounds counts.
 use std::time::Instant;
