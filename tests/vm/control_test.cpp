@@ -104,6 +104,13 @@ TEST_CASE("recursion and long runs are refused by their limits") {
   CHECK(refusal_of("1: add r1, r1, 1\nbnz r1, 1b", 512).find("limit of 512") != std::string::npos);
 }
 
+TEST_CASE("a secret store makes an element secret again after a public one") {
+  const std::string stores = ".var u8 m[300]\nzext w0, r0\nst m[w0], 1\nst m[7], 0\n";
+  const std::string loop = "1: ld r1, m[7]\nbnz r1, 1b";
+  CHECK(refusal_of(stores + loop) == "accepted");
+  check_refusal(stores + "st m[w0], 1\n" + loop, 9, "only secret data");
+}
+
 TEST_CASE("the debugger is told what a run would hold as secret") {
   Trial trial(kSecrets + "mov r1, 5\nmov r2, 5\nbz r0, 1f\nmov r1, 6\nmov r2, 5\n1: st out, r1\nnop");
   const auto byte = [](uint16_t number) { return isa::Operand{isa::Operand::Kind::Register, 8, number}; };

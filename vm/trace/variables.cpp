@@ -11,6 +11,9 @@ using isa::Storage;
 /// An array of at most this many elements is read and written at a secret index element by element.
 constexpr int64_t kFewElements = 16;
 
+/// With no graph, the packed value of a page that a store has made all secret, so that the next can skip it.
+constexpr Value kAllSecret = Page::kPacked;
+
 bool look_alike(Value x, Value y) { return x == y || (is_secret(x) && is_secret(y)); }
 
 }  // namespace
@@ -231,18 +234,24 @@ void Variables::store_in_pages(Pages& pages, const Address& address, Value value
   Node node{Node::Kind::Store,
             {.width = 0, .operands = {width_of(address)}},
             {position_of(address, graph), test_range(address, graph), value}};
-  append_packed(pages, address, node, graph);
+  if (graph.recording()) append_packed(pages, address, node, graph);
   const Value stored = graph.add(std::move(node));
   const Reach reach = reach_of(address);
   const auto [first, last] = pages_reached(address);
+  const uint32_t first_page = first_page_[address.variable];
   for (uint32_t number = first; number <= last; ++number) {
-    Page& page = pages.own(first_page_[address.variable] + number);
-    page.adopt(graph.recording() ? graph.add({Node::Kind::Part, {.width = 0}, {stored}, number - first})
-                                 : stored);
+    if (const Page& page = pages[first_page + number]; page.packed == kAllSecret && page.stale.none())
+      continue;
+    Page& page = pages.own(first_page + number);
     const int64_t start = int64_t{number} * cells_per_page(address.variable) - address.offset;
-    std::fill(page.cells.begin() + std::max<int64_t>(0, reach.first - start),
-              page.cells.begin() + std::min<int64_t>(std::ssize(page.cells), reach.last + 1 - start),
-              Page::kPacked);
+    const int64_t from = std::max<int64_t>(0, reach.first - start);
+    const int64_t to = std::min<int64_t>(std::ssize(page.cells), reach.last + 1 - start);
+    std::fill(page.cells.begin() + from, page.cells.begin() + to, Page::kPacked);
+    if (graph.recording()) {
+      page.adopt(graph.add({Node::Kind::Part, {.width = 0}, {stored}, number - first}));
+    } else {
+      page.adopt(to - from == std::ssize(page.cells) ? kAllSecret : stored);
+    }
   }
 }
 
