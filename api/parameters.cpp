@@ -84,7 +84,7 @@ class ParameterFile {
 }  // namespace
 
 ParameterSet search_parameters(double log2_failure, unsigned depth) {
-  if (!(log2_failure >= lhe::kLeastLog2Failure && log2_failure <= lhe::kMostLog2Failure)) {
+  if (!lhe::is_allowed_failure(log2_failure)) {
     throw Error(fmt::format("the failure probability must be between 2^{:g} and 2^{:g}, not 2^{:.4g}",
                             lhe::kLeastLog2Failure, lhe::kMostLog2Failure, log2_failure));
   }

@@ -50,7 +50,7 @@ inline constexpr size_t kChunkBytes = size_t{1} << 18;
 
 struct Header {
   std::array<uint8_t, 8> magic = kMagic;
-  Kind kind = {};
+  Kind kind = Kind::Object;
   uint16_t version = 0;
   uint32_t reserved = 0;
   KeyId key = {};

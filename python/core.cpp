@@ -30,8 +30,8 @@ Values values_of(const std::vector<Entries>& given, const std::vector<std::strin
   auto records = std::make_shared<std::vector<Record>>();
   for (const Entries& entries : given) {
     Record& record = records->emplace_back();
-    for (const auto& [name, value] : entries) {
-      std::visit([&, &name = name](const auto& held) { record.push_back({name, held}); }, value);
+    for (const auto& entry : entries) {
+      std::visit([&](const auto& held) { record.push_back({entry.first, held}); }, entry.second);
     }
   }
   Values values;

@@ -42,9 +42,10 @@ fuzz_packages=(
   clang-19
   libclang-rt-19-dev
 )
+# This clang-tidy does not search the system's headers, which halves its time.
 lint_packages=(
   clang-format-19
-  clang-tidy-19
+  clang-tidy-22
   git
 )
 

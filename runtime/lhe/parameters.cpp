@@ -56,7 +56,7 @@ const char* flaw_of(const Parameters& parameters) {
   if (dimension < kMinDimension || dimension > kMaxSmallDimension || dimension % kSmallDegree != 0) {
     return "the small key's dimension is out of range";
   }
-  if (!(parameters.log2_failure >= kLeastLog2Failure && parameters.log2_failure <= kMostLog2Failure)) {
+  if (!is_allowed_failure(parameters.log2_failure)) {
     return "the failure rate is not between 2^-512 and 2^-20";
   }
   if (!gadgets_fit(parameters)) return "a gadget is out of range";
@@ -93,7 +93,8 @@ Parameters read_parameters(files::Reader& reader) {
   parameters.small_dimension = reader.read<uint32_t>();
   parameters.small_log2_sigma = reader.read<double>();
   const auto options = reader.read<uint8_t>();
-  reader.require(options <= (kPaired | kHasFailureRate), "unusable parameters: an option is not one that this release knows");
+  reader.require(options <= (kPaired | kHasFailureRate),
+                 "unusable parameters: an option is not one that this release knows");
   parameters.paired = (options & kPaired) != 0;
   if ((options & kHasFailureRate) != 0) parameters.log2_failure = reader.read<double>();
   for (const auto gadget : kGadgets) parameters.*gadget = {reader.read<uint32_t>(), reader.read<uint32_t>()};

@@ -19,6 +19,10 @@ inline constexpr double kLog2Failure = -128;
 
 /// The range of that figure. Above 2^-20, a run of a few seconds would often go wrong.
 inline constexpr double kLeastLog2Failure = -512, kMostLog2Failure = -20;
+/// False for NaN too.
+constexpr bool is_allowed_failure(double log2) {
+  return log2 >= kLeastLog2Failure && log2 <= kMostLog2Failure;
+}
 
 /// What may vary between keys. The ring, whose key is ternary, is fixed in ciphertexts.h.
 /// Deviations are on the unit torus.

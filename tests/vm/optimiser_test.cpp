@@ -52,6 +52,12 @@ TEST_CASE("work is charged to the line that computes a value, not to the one tha
   CHECK(report.lines.at(7).cmuxes > 0);
 }
 
+TEST_CASE("a product is charged to its own line, not to the addition that takes it over") {
+  const Report report = Trial(loop(3, "mulw w1, r1, r2\nadd w3, w3, w1")).cost();
+  CHECK(report.lines.at(7).cmuxes == report.total.cmuxes);
+  CHECK(report.lines.at(7).blind_rotations == report.total.blind_rotations);
+}
+
 TEST_CASE("public values cost nothing") {
   const Work work = work_of(loop(50, "add r3, r3, 7\nmul w3, w0, w0"));
   CHECK(work.blind_rotations + work.cmuxes == 0);

@@ -61,7 +61,14 @@ void Instructions::lower(const isa::Signature& signature, const std::array<Numbe
     result.contest = lower_contest(signature.op, *operands[0], *operands[1]);
     return;
   }
-  if ((result.sum = lower_sum(signature, *operands[0], *operands[1]))) return;
+  result.sum = lower_sum(signature, *operands[0], *operands[1]);
+  if (result.sum) {
+    // A sum is evaluated as a whole, and charged to the line that gave it most of its terms.
+    for (const Number* part : operands) {
+      if (part->sum && 2 * part->sum->terms.size() > result.sum->terms.size()) result.line = part->line;
+    }
+    return;
+  }
   Word& x = word_of(*operands[0]);
   Word& y = word_of(*operands[1]);
   result.word = lower_word(signature, x, y, word_of(*operands[2]), result.bits_wanted);

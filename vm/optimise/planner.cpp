@@ -349,7 +349,8 @@ class Planner {
       for (unsigned digit = 0; digit < value.leaves.size(); ++digit) {
         const bool secret =
             value.bits[2 * digit].kind != Constant || value.bits[2 * digit + 1].kind != Constant;
-        if (!secret && !(digit == 0 && value.bytes > 0)) continue;
+        const bool is_page = digit == 0 && value.bytes > 0;
+        if (!secret && !is_page) continue;
         Operand& leaf = value.leaves[digit].operand;
         leaf = emitter.operand(leaf);
         if (leaf.is_plain) after.plains.push_back(plan_.plains[leaf.index]);

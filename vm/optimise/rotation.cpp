@@ -33,7 +33,8 @@ const Rotation::Load& Rotation::load_of(unsigned from, unsigned to) {
   for (const Piece& piece : pieces_) {
     const uint32_t size = piece.size >> from & mask_of(to - from);
     if (size == 0) continue;
-    if ((load->most += size) >= kDegree) break;
+    load->most += size;
+    if (load->most >= kDegree) break;
     const bool starts_row = std::exchange(row, piece.a) != piece.a;
     load->depth += diagrams.depth(piece.b) + (starts_row ? diagrams.depth(piece.a) : 0);
   }

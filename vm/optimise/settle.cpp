@@ -161,7 +161,7 @@ class Settler {
     const Leaf& leaf = circuit_.leaves[own.index];
     if (leaf.kind != Leaf::Kind::Branch || leaf.a != (sign & ~1U)) return false;
     const Operand digit = circuit_.cuts[host].digit;
-    if (cost_of(2 * guest, 1) > kRefreshCost / 2) return false;
+    if (cost_of(2 * guest, 1) > kRefreshCost / 2.0) return false;
     if (circuit_.noise(digit) + diagrams_.depth(sign) > circuit_.budget()) return false;
     circuit_.set_line(circuit_.cuts[guest].line);
     circuit_.cuts[host].digit = circuit_.branch(sign, negated(digit), digit);

@@ -96,6 +96,7 @@ std::optional<Word> try_diagrams(Words& words, Sum& sum, unsigned first, unsigne
   const size_t rows = tallest_column(sum, first + width);
   if (rows > kMostRows) return std::nullopt;
   std::vector<Word*> operands;
+  operands.reserve(sum.sources.size());
   for (Word& source : sum.sources) operands.push_back(&source);
   const bool products =
       std::ranges::any_of(sum.terms, [](const Sum::Term& term) { return term.b.edge != kTrue; });
