@@ -8,6 +8,7 @@ peer [SVG]    Lutra beside TFHE-rs, which cargo builds (about ten minutes, once)
 """
 
 import argparse
+import itertools
 import json
 import math
 import os
@@ -54,13 +55,14 @@ def output(*words: object) -> str:
 
 
 def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
-    for row in (header, ["---"] + ["---:"] * (len(header) - 1), *rows):
-        print("| " + " | ".join(map(str, row)) + " |")
+    for row in itertools.chain((header, ["---"] + ["---:"] * (len(header) - 1)), rows):
+        print("| " + " | ".join(map(str, row)) + " |", flush=True)
 
 
 def sample_values(path: Path) -> list[str]:
     """Those of the first case in a sample's comments."""
-    return list(re.findall(r"^; in: (.*)", path.read_text(), re.MULTILINE)[0].split())
+    lines = re.findall(r"(?:^; in: .*\n)+", path.read_text(), re.MULTILINE)[0]
+    return list(lines.replace("; in:", "").split())
 
 
 class Runs:
@@ -75,7 +77,8 @@ class Runs:
         inputs, result, stats = (self.folder / name for name in ("in.ct", "out.ct", "stats.json"))
         secret = ("--key", self.folder / "secret.key")
         output(LUTRA, "encrypt", *program, *secret, *values, "-o", inputs)
-        declared = re.findall(r"^\.public\s+\S+\s+(\w+)", Path(str(program[0])).read_text(), re.MULTILINE)
+        lines = re.findall(r"^\.public\s+\S+([^;\n]*)", Path(str(program[0])).read_text(), re.MULTILINE)
+        declared = re.findall(r"\w+", " ".join(lines))
         public = [value for value in values if value.split("=")[0] in declared]
         line = [LUTRA, "run", *program, "--key", self.folder / "server.key", inputs, *public, *options]
         process = subprocess.Popen([str(word) for word in (*line, "--stats", stats, "-o", result)])
@@ -182,8 +185,8 @@ def chart(times: dict[str, tuple[float, float]]) -> str:
 def report_peer(runs: Runs, svg: Path | None) -> None:
     os.environ.setdefault("CARGO_TARGET_DIR", str(ROOT / "build/tfhe-rs"))
     os.environ.update(RUSTFLAGS="-C target-cpu=native", RAYON_NUM_THREADS=str(runs.threads))
-    manifest = ROOT / "bench/tfhe-rs/Cargo.toml"
-    theirs = json.loads(output("cargo", "run", "-q", "--release", "--manifest-path", manifest, "--bin", "integers"))
+    crate = ("--manifest-path", ROOT / "bench/tfhe-rs/Cargo.toml", "--bin", "integers")
+    theirs = json.loads(output("cargo", "run", "-q", "--release", *crate))
     instructions = latencies(runs.threads, (name for name in theirs if name[-1].isdigit()))
     times = {}
     for name, ms in theirs.items():
