@@ -6,7 +6,7 @@
 namespace lutra::vm {
 namespace {
 
-/// A selector takes 300 kB. One that has lain unused while this many others were made is made again.
+/// A selector takes 240 KiB. One that has lain unused while this many others were made is made again.
 constexpr uint64_t kFreshLifetime = 1024, kRefreshedLifetime = 2048;
 
 }  // namespace
