@@ -13,6 +13,8 @@ Program load_program(const Arguments& arguments) {
 }
 
 std::optional<SealedProgram> load_sealed(const Arguments& arguments) {
+  if (arguments.cycles.count > 0 && arguments.program.ends_with(".lasm"))
+    throw ProgramError(arguments.program + ": --cycles goes with a sealed program, and this is source");
   // With --cycles it can be nothing else, so a file with a damaged start is not taken for source.
   if (files::peek_kind(arguments.program) != files::Kind::SealedProgram && arguments.cycles.count == 0)
     return std::nullopt;

@@ -74,7 +74,7 @@ TEST_CASE("a sealed run says that it has not finished, and goes on from its resu
   at.refuses(Desk::run("other.sealed early.ct i=1 --cycles 1 -o no.ct"), "from another sealed file");
   at.refuses(Desk::run("cut.sealed pick.ct i=1 --cycles 1 -o no.ct"), "cut.sealed");
   at.refuses(Desk::run("pick.sealed pick.ct i=1 -o no.ct"), "needs --cycles", 2);
-  at.refuses(Desk::run("pick.lasm pick.ct i=1 --cycles 1 -o no.ct"), "pick.lasm");
+  at.refuses(Desk::run("pick.lasm pick.ct i=1 --cycles 1 -o no.ct"), "goes with a sealed program");
   at.write("endless.lasm", ".input u8 a\nld r0, a\n1: sub r0, r0, 1\nbnz r0, 1b\n");
   at.refuses("lutra seal endless.lasm --key keys/secret.key -o no.sealed", "endless.lasm:");
 }
