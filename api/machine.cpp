@@ -158,6 +158,7 @@ Statistics Machine::cost(const Program& program, const Values& values, std::ostr
     for (const auto& [publics, count] : times) {
       vm::Job job = api::make_job(object, publics, {vm::fresh_layout(object)}, options_);
       job.dispatch.records = count;
+      job.in_company = records.count() > 1;
       report.add(vm::estimate(job, parameters, publics == first ? dot : nullptr));
     }
   });

@@ -49,6 +49,7 @@ struct Job {
   unsigned threads = 1;
   uint64_t max_steps = isa::kDefaultMaxSteps;
   Dispatch dispatch;
+  bool in_company = false;  ///< Other records keep the threads busy, so a plan need only be little work.
 };
 
 }  // namespace lutra::vm

@@ -4,7 +4,7 @@ namespace lutra::vm {
 
 Plans::Plans(const Job& job, const runtime::lhe::NoiseModel& noise, uint64_t window_weight)
     : job_(job),
-      options_{job.sources, noise, job.optimise, job.threads, false, job.dispatch},
+      options_{job.sources, noise, job.optimise, job.threads, false, job.dispatch, job.in_company},
       window_weight_(window_weight),
       tracer_(job) {}
 

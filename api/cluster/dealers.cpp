@@ -15,8 +15,15 @@ constexpr std::chrono::seconds kStopPatience{5};
 
 }  // namespace
 
-std::optional<Share> RemoteDealer::take(uint64_t wanted) {
-  channel_.send(0, {.type = MessageType::Take, .records = wanted});
+uint64_t Portions::next(uint64_t undealt, Appetite wanted) {
+  if (dealt_++ % ranks_ == 0) even_ = (undealt + ranks_ - 1) / ranks_;
+  const uint64_t grain = std::max<uint64_t>(wanted.grain, 1);
+  const uint64_t half = std::max(even_ / 2 / grain * grain, grain);
+  return std::max<uint64_t>(std::min({half, even_, wanted.most}), 1);
+}
+
+std::optional<Share> RemoteDealer::take(Appetite wanted) {
+  channel_.send(0, {.type = MessageType::Take, .first = wanted.grain, .records = wanted.most});
   for (;; std::this_thread::sleep_for(kPollInterval)) {
     if (stop_.stop_requested()) throw Stopped("the run was stopped");
     auto arrived = channel_.poll();
@@ -32,13 +39,10 @@ void RemoteDealer::put(Group group, const vm::Report& report) {
   channel_.send(0, {.type = MessageType::Put, .group = std::move(group), .report = report});
 }
 
-std::optional<Share> SharedDealer::take(uint64_t wanted) {
+std::optional<Share> SharedDealer::take(Appetite wanted) {
   const std::lock_guard lock(mutex_);
   if (stop_.stop_requested()) return std::nullopt;
-  // What is left is divided anew for each round of shares, so that the ranks finish together.
-  const unsigned ranks = channel_.ranks();
-  if (shares_++ % ranks == 0) fair_share_ = (ledger_.undealt() + ranks - 1) / ranks;
-  return ledger_.take(std::clamp<uint64_t>(fair_share_, 1, std::max<uint64_t>(wanted, 1)));
+  return ledger_.take({portions_.next(ledger_.undealt(), wanted)});
 }
 
 void SharedDealer::put(Group group, const vm::Report& report) {
@@ -61,7 +65,7 @@ bool SharedDealer::answer(unsigned rank, RankMessage message) {
     stop_.request_stop();
     return true;
   }
-  Share share = take(message.records).value_or(Share());
+  Share share = take({message.records, message.first}).value_or(Share());
   RankMessage reply = {MessageType::Share, share.first, share.records};
   if (share.snapshot)
     reply.group = {share.first, static_cast<uint32_t>(share.records), std::move(*share.snapshot)};

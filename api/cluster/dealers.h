@@ -10,12 +10,26 @@
 /// faster machines do more, and nothing that is saved depends on how many ranks there are.
 namespace lutra::api {
 
+/// Sizes the shares. Each round of them takes half of what is left, so that ranks of unequal speed finish
+/// together.
+class Portions {
+ public:
+  explicit Portions(unsigned ranks) : ranks_(ranks) {}
+
+  uint64_t next(uint64_t undealt, Appetite wanted);
+
+ private:
+  unsigned ranks_;
+  uint64_t dealt_ = 0;
+  uint64_t even_ = 0;  ///< A rank's part of what was left when this round began.
+};
+
 /// What the ranks after 0 deal with.
 class RemoteDealer : public Dealer {
  public:
   RemoteDealer(const Channel& channel, std::stop_token stop) : channel_(channel), stop_(std::move(stop)) {}
 
-  std::optional<Share> take(uint64_t wanted) override;
+  std::optional<Share> take(Appetite wanted) override;
   void put(Group group, const vm::Report& report) override;
   uint64_t finished() const override { return 0; }
 
@@ -32,7 +46,7 @@ class SharedDealer : public Dealer {
   SharedDealer(Ledger& ledger, const Channel& channel, std::stop_source stop, double save_seconds)
       : ledger_(ledger), channel_(channel), stop_(std::move(stop)), save_seconds_(save_seconds) {}
 
-  std::optional<Share> take(uint64_t wanted) override;
+  std::optional<Share> take(Appetite wanted) override;
   void put(Group group, const vm::Report& report) override;
   uint64_t finished() const override;
 
@@ -43,13 +57,12 @@ class SharedDealer : public Dealer {
   /// Returns whether that was the rank's last message.
   bool answer(unsigned rank, RankMessage message);
 
-  mutable std::mutex mutex_;  ///< Guards the ledger and the round.
+  mutable std::mutex mutex_;  ///< Guards the ledger and the portions.
   Ledger& ledger_;
   const Channel& channel_;
   std::stop_source stop_;
   double save_seconds_;
-  uint64_t shares_ = 0;
-  uint64_t fair_share_ = 0;
+  Portions portions_{channel_.ranks()};
 };
 
 }  // namespace lutra::api

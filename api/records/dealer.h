@@ -13,14 +13,20 @@ struct Share {
   std::optional<vm::Snapshot> snapshot;  ///< If there is one, the records are one group and go on from it.
 };
 
+/// How many records a runner would like.
+struct Appetite {
+  uint64_t most = 1;
+  uint64_t grain = 1;  ///< Fewer than this cost more each.
+};
+
 /// Where a runner gets its records and leaves what it makes of them.
 class Dealer {
  public:
   virtual ~Dealer() = default;
 
-  /// Nothing once no records are left. Each share lies after the last, and has at most `wanted` records
+  /// Nothing once no records are left. Each share lies after the last, and has at most `wanted.most` records
   /// unless it has a snapshot.
-  virtual std::optional<Share> take(uint64_t wanted) = 0;
+  virtual std::optional<Share> take(Appetite wanted) = 0;
   /// `report` is of all the groups that this runner has finished.
   virtual void put(Group group, const vm::Report& report) = 0;
   /// How many of the run's records are known to be finished.

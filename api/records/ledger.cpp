@@ -44,7 +44,7 @@ void Ledger::resume(const std::string& key_name, const MessageSink& warn) {
                    finished(), state_.records));
 }
 
-std::optional<Share> Ledger::take(uint64_t wanted) {
+std::optional<Share> Ledger::take(Appetite wanted) {
   dealt_ = std::max(dealt_, state_.finished);
   auto ahead = state_.groups.begin();
   for (; ahead != state_.groups.end() && ahead->first <= dealt_; ++ahead) {
@@ -54,7 +54,7 @@ std::optional<Share> Ledger::take(uint64_t wanted) {
       return Share{ahead->first, ahead->records, *snapshot};
   }
   const uint64_t records =
-      std::min(wanted, (ahead == state_.groups.end() ? state_.records : ahead->first) - dealt_);
+      std::min(wanted.most, (ahead == state_.groups.end() ? state_.records : ahead->first) - dealt_);
   if (records == 0) return std::nullopt;
   return Share{std::exchange(dealt_, dealt_ + records), records};
 }

@@ -18,7 +18,7 @@ class Ledger : public Dealer {
   Ledger(Checkpoint start, const files::KeyId& key, const std::string& key_name, Destination& destination,
          const RunOptions& options, const MessageSink& warn);
 
-  std::optional<Share> take(uint64_t wanted) override;
+  std::optional<Share> take(Appetite wanted) override;
   void put(Group group, const vm::Report& report) override;
   uint64_t finished() const override;
 

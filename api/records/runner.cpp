@@ -44,7 +44,7 @@ void require_state(const isa::Object& object) {
 
 void Runner::run(Dealer& dealer, std::shared_ptr<const Batch> folded) {
   folded_ = std::move(folded);
-  while (std::optional<Share> share = dealer.take(share_size())) {
+  while (std::optional<Share> share = dealer.take(appetite())) {
     skip_to(share->first);
     for (const uint64_t end = share->first + share->records; position_ < end;) {
       if (options_.stop.stop_requested()) throw Stopped("the run was stopped");
@@ -58,11 +58,12 @@ void Runner::run(Dealer& dealer, std::shared_ptr<const Batch> folded) {
   }
 }
 
-uint64_t Runner::share_size() {
-  if (options_.cluster == nullptr || position_ == joiner_.count()) return joiner_.count();
+Appetite Runner::appetite() {
+  if (options_.cluster == nullptr || position_ == joiner_.count()) return {joiner_.count()};
   // The record that comes next here stands in for those that will be dealt.
   if (!evaluation_) plan_for(peek());
-  return group_size(joiner_.count());
+  const uint64_t most = group_size(joiner_.count());
+  return {most, most == 1 ? 1 : evaluation_->batch_size(0)};
 }
 
 void Runner::skip_to(uint64_t position) {
@@ -89,6 +90,7 @@ void Runner::plan_for(const JoinedRecord& record) {
   job_ = make_job(object_, record.publics, record.layouts, machine_);
   const uint64_t ranks = options_.cluster != nullptr ? options_.cluster->size() : 1;
   job_.dispatch.records = options_.fold ? 1 : (joiner_.count() + ranks - 1) / ranks;
+  job_.in_company = !options_.fold && joiner_.count() > 1;
   evaluation_.emplace(job_, key_);
 }
 

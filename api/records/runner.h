@@ -25,7 +25,7 @@ class Runner {
   vm::Report report() const;
 
  private:
-  uint64_t share_size();
+  Appetite appetite();
   void skip_to(uint64_t position);
   const JoinedRecord& peek();
   void plan_for(const JoinedRecord& record);

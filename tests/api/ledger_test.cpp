@@ -31,14 +31,14 @@ TEST_CASE("a ledger resumes around groups that were finished or saved out of ord
   }
   api::Ledger ledger = open();
   CHECK(ledger.finished() == 4);
-  CHECK((range_of(ledger.take(100)) == std::pair<uint64_t, uint64_t>(2, 2)));
-  CHECK((range_of(ledger.take(1)) == std::pair<uint64_t, uint64_t>(6, 1)));
-  CHECK((range_of(ledger.take(100)) == std::pair<uint64_t, uint64_t>(7, 1)));
-  const std::optional<api::Share> saved = ledger.take(1);
+  CHECK((range_of(ledger.take({100})) == std::pair<uint64_t, uint64_t>(2, 2)));
+  CHECK((range_of(ledger.take({1})) == std::pair<uint64_t, uint64_t>(6, 1)));
+  CHECK((range_of(ledger.take({100})) == std::pair<uint64_t, uint64_t>(7, 1)));
+  const std::optional<api::Share> saved = ledger.take({1});
   REQUIRE((range_of(saved) == std::pair<uint64_t, uint64_t>(8, 2)));
   CHECK(saved->snapshot.value().steps == 5);
-  CHECK((range_of(ledger.take(100)) == std::pair<uint64_t, uint64_t>(10, 2)));
-  CHECK_FALSE(ledger.take(100).has_value());
+  CHECK((range_of(ledger.take({100})) == std::pair<uint64_t, uint64_t>(10, 2)));
+  CHECK_FALSE(ledger.take({100}).has_value());
 
   for (const uint64_t first : {10, 8, 6}) ledger.enter(0, {first, 2, batch}, rotations(1));
   CHECK_FALSE(ledger.is_complete());

@@ -72,6 +72,16 @@ TEST_CASE("chains of comparisons refresh conditions, not operands") {
   CHECK(work_of(loop(4, "min r3, r3, r1\nmax r3, r3, r2")).blind_rotations < 8);
 }
 
+TEST_CASE("among other records, lone bits share refreshes however many threads there are") {
+  Trial trial(".include \"" LUTRA_SOURCE_DIR "/programs/bubble_sort.lasm\"");
+  trial.job.threads = 1;
+  const uint64_t shared = trial.cost().total.blind_rotations;
+  trial.job.threads = 16;
+  CHECK(trial.cost().total.blind_rotations > shared);
+  trial.job.in_company = true;
+  CHECK(trial.cost().total.blind_rotations == shared);
+}
+
 TEST_CASE("a running maximum becomes a tree, whose refreshes do not wait for each other") {
   const Trial trial(loop(32, "ble r1, r3, 1f\nmov r3, r1\n1:"));
   CHECK(Dependencies(Plans(trial.job, noise()).next()).refreshes.size() <= 2 + 8);

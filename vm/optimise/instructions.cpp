@@ -65,7 +65,7 @@ void Instructions::lower(const isa::Signature& signature, const std::array<Numbe
   if (result.sum) {
     // A sum is evaluated as a whole, and charged to the line that gave it most of its terms.
     for (const Number* part : operands) {
-      if (part->sum && 2 * part->sum->terms.size() > result.sum->terms.size()) result.line = part->line;
+      if (part->sum && 2 * part->sum->terms.size() >= result.sum->terms.size()) result.line = part->line;
     }
     return;
   }

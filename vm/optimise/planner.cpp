@@ -326,7 +326,7 @@ class Planner {
       leaves.push_back(plan_.pages.emplace_back(arrays_.within(page_of(page), circuit_.budget() + 0.5).leaf));
       plan_.page_noise = std::max(plan_.page_noise, circuit_.noise(leaves.back()) * circuit_.unit());
     }
-    const Demand demand = settle(circuit_, leaves, selectors, options_.threads);
+    const Demand demand = settle(circuit_, leaves, selectors, options_.in_company ? 1 : options_.threads);
     Emitter emitter(circuit_, demand, plan_, leaves, selectors, tables_ ? &tables_->network() : nullptr);
     for (Operand& page : plan_.pages) page = emitter.operand(page);
     export_values(emitter, after);

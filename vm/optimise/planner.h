@@ -17,6 +17,7 @@ struct PlanOptions {
   /// Leaves every bit of the live words as a selector, as a benchmark needs.
   bool ready = false;
   Dispatch dispatch;
+  bool in_company = false;  ///< As in `Job`.
 };
 
 /// Plans a window whose `Carried` nodes are the values of `carry`, and replaces that by its own live values.
