@@ -5,18 +5,9 @@
 #include "runtime/core/torus.h"
 #include "runtime/laurent/bootstrap.h"
 #include "runtime/laurent/encryption.h"
+#include "tests/files/written.h"
 
 namespace lutra::runtime::laurent {
-
-/// A reader of what `write(writer)` writes.
-template <class Write>
-files::Reader written(const Write& write) {
-  std::vector<uint8_t> bytes;
-  files::Writer writer(bytes, files::Kind::ServerKey, {});
-  write(writer);
-  writer.commit();
-  return {std::move(bytes), "a key"};
-}
 
 /// Throw-away keys at any parameters, secure or not, for the benchmark and the tests.
 class Client {

@@ -67,7 +67,7 @@ class Bench {
   }
 
   Evaluator fresh_evaluator() const {
-    files::Reader reader = bench::written([&](files::Writer& writer) {
+    files::Reader reader = written([&](files::Writer& writer) {
       BootstrapKey::write(writer, default_parameters(), key_, small_key(secret_));
     });
     return Evaluator(reader);

@@ -7,6 +7,7 @@
 
 #include "runtime/core/torus.h"
 #include "runtime/tree_bml/bootstrap_key.h"
+#include "tests/files/written.h"
 
 /// What the benchmarks of `tree-bml` and `sorted` share.
 namespace lutra::runtime::bench {
@@ -28,16 +29,6 @@ double median_milliseconds(size_t runs, const Work& work) {
   std::vector<double> times(runs);
   for (double& time : times) time = milliseconds_of(work);
   return median(times);
-}
-
-/// A reader of what `write(writer)` writes.
-template <class Write>
-files::Reader written(const Write& write) {
-  std::vector<uint8_t> bytes;
-  files::Writer writer(bytes, files::Kind::ServerKey, {});
-  write(writer);
-  writer.commit();
-  return {std::move(bytes), "a benchmark's key"};
 }
 
 inline Lwe encrypt(const GlweKey& key, double message, double log2_sigma) {

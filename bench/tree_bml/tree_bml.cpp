@@ -38,7 +38,7 @@ Evaluator fresh_evaluator(const Parameters& parameters, const GlweKey& key) {
   Guarded<int8_t> small(parameters.bootstrap.small_dimension());
   Sampler().fill(small, Distribution::Binary);
   files::Reader reader =
-      bench::written([&](files::Writer& writer) { Evaluator::write(writer, parameters, key, small); });
+      written([&](files::Writer& writer) { Evaluator::write(writer, parameters, key, small); });
   return {reader, parameters};
 }
 
@@ -169,7 +169,7 @@ void compare_packing() {
   const Parameters& parameters = setup.evaluator.parameters();
   const Ring ring = parameters.bootstrap.ring;
   const auto key_of_box = [&](unsigned box) {
-    return bench::written([&](files::Writer& writer) {
+    return written([&](files::Writer& writer) {
       PackingKey::write(writer, parameters, setup.key, box * parameters.box());
     });
   };

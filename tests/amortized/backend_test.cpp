@@ -13,7 +13,7 @@ struct SafeKeys {
 
   SecretKey secret = SecretKey::generate();
   files::Reader file =
-      through_file([this](files::Writer& writer) { ServerKey::write(secret, writer, kBackends); });
+      written([this](files::Writer& writer) { ServerKey::write(secret, writer, kBackends); });
   std::vector<ServerKey::Section> sections = ServerKey::sections(file);
   ServerKey server = ServerKey::read(file, kBackends);
   const Evaluator& evaluator = server.get<Evaluator>();
@@ -70,8 +70,7 @@ TEST_CASE("whole and part-filled batches of jobs are right") {
   Parameters light = kSafeParameters;  // and not secure
   light.batch.sparse = {KeyKind::Ternary, 512, 4, 8, -21, 1, 2};
   const SecretKey& secret = safe_keys().secret;
-  files::Reader reader =
-      through_file([&](files::Writer& writer) { Evaluator::write(writer, secret, light); });
+  files::Reader reader = written([&](files::Writer& writer) { Evaluator::write(writer, secret, light); });
   // 370 coefficients in the first layer; a batch and six more in the second.
   REQUIRE(light.break_even() > 6);
   check_two_layers(secret, Evaluator(reader, light), 148);

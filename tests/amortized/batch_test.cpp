@@ -36,7 +36,7 @@ TEST_CASE("monomial multiplication moves exponents up by the gap, and negates th
   Sampler sampler;
   const GlweKey key = GlweKey::sample(ring, Distribution::Ternary, sampler);
   const SparseKey sparse(parameters.sparse, sampler);
-  files::Reader reader = through_file([&](files::Writer& writer) {
+  files::Reader reader = written([&](files::Writer& writer) {
     Substitutions::write(writer, parameters, key);
     MonomialProduct::write(writer, parameters, key, sparse.gaps());
   });

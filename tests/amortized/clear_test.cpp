@@ -98,7 +98,7 @@ TEST_CASE("the users' set is secure and fails at most once in 2^128") {
 
 TEST_CASE("a key file with a lighter sparse key is refused") {
   const auto read_back = [](const Parameters& parameters) {
-    files::Reader reader = through_file([&](files::Writer& writer) { write_parameters(writer, parameters); });
+    files::Reader reader = written([&](files::Writer& writer) { write_parameters(writer, parameters); });
     return read_parameters(reader);
   };
   CHECK(read_back(kSafeParameters) == kSafeParameters);

@@ -54,7 +54,7 @@ BatchResult run_batch(const BatchParameters& parameters, unsigned bits) {
   Sampler sampler;
   const GlweKey key = GlweKey::sample(ring, Distribution::Ternary, sampler);
   const SparseKey sparse(parameters.sparse, sampler);
-  files::Reader reader = through_file([&](files::Writer& writer) {
+  files::Reader reader = written([&](files::Writer& writer) {
     Packing::write(writer, parameters, key, sparse);
     BatchRotation::write(writer, parameters, key, sparse);
   });

@@ -4,19 +4,10 @@
 #include <vector>
 
 #include "runtime/amortized/backend.h"
+#include "tests/files/written.h"
 
 /// Encrypts, bootstraps and decrypts, for the tests and the benchmarks.
 namespace lutra::runtime::amortized::trials {
-
-/// A reader of what `write(writer)` writes.
-template <class Write>
-files::Reader through_file(const Write& write) {
-  std::vector<uint8_t> bytes;
-  files::Writer writer(bytes, files::Kind::ServerKey, {});
-  write(writer);
-  writer.commit();
-  return {std::move(bytes), "a trial key"};
-}
 
 /// An LWE ciphertext of exactly `phase`.
 void encrypt_phase(std::span<const int8_t> key, double phase, std::mt19937_64& random, double* lwe);
