@@ -73,7 +73,6 @@ runtime::ServerKey with_backends(const StoredServerKey& stored, const std::vecto
   if (std::ranges::all_of(missing, is_stored)) vm::require_memory(missing);
   files::Reader reader(stored.file, {files::Kind::ServerKey});
   key = runtime::ServerKey::read(reader, missing, &*key);
-  stored.file->release(stored.file->bytes());
   return *key;
 }
 

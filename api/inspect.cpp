@@ -61,7 +61,7 @@ FileInfo inspect(const std::string& path) {
   files::Reader reader(path);
   FileInfo info = {.kind = std::string(files::info_of(reader.kind())->name),
                    .version = reader.version(),
-                   .bytes = reader.contents().bytes().size(),
+                   .bytes = reader.contents().size(),
                    .key_identity = reader.kind() == Kind::Object ? "" : files::to_hex(reader.key())};
   switch (reader.kind()) {
     case Kind::SecretKey:

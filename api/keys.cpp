@@ -4,9 +4,11 @@
 
 #include <algorithm>
 #include <filesystem>
+#include <optional>
 #include <set>
 
 #include "api/parameters.h"
+#include "files/lock.h"
 #include "files/reader.h"
 #include "files/writer.h"
 #include "lutra/error.h"
@@ -26,18 +28,35 @@ Key<Material> read_key(files::Reader& reader) {
   return {std::make_shared<const Material>(Material::read(reader)), reader.name()};
 }
 
-struct KeyPaths {
-  explicit KeyPaths(const std::filesystem::path& folder)
+/// A folder of keys, made if need be, which no other process writes keys in while this exists.
+struct KeyFolder {
+  explicit KeyFolder(const std::filesystem::path& folder)
       : secret_key(folder / "secret.key"),
         public_key(folder / "public.key"),
-        server_key(folder / "server.key") {}
+        server_key(folder / "server.key") {
+    std::error_code error;
+    std::filesystem::create_directories(folder, error);
+    if (error)
+      throw FileError(fmt::format("{}: cannot make the folder: {}", folder.string(), error.message()));
+    lock.emplace(folder, [] {});
+    files::remove_secret_drafts(folder);
+  }
 
   std::string secret_key;
   std::string public_key;
   std::string server_key;
+  std::optional<files::Lock> lock;
 };
 
-void write_new_keys(const KeyPaths& paths, const runtime::lhe::Parameters& parameters,
+void warn_of_backends(const std::vector<Backend>& backends, const MessageSink& warn) {
+  if (!warn || std::ranges::count(backends, Backend::Auto) == 0) return;
+  warn(
+      "warning: --backend auto includes every backend, among them amortized, whose sparse key the security "
+      "of "
+      "every ciphertext then depends on (see SECURITY.md); name only those that you need");
+}
+
+void write_new_keys(const KeyFolder& paths, const runtime::lhe::Parameters& parameters,
                     const std::vector<Backend>& backends, bool force) {
   const auto secret = runtime::SecretKey::generate(parameters);
   // Opening refuses a file that is in the way, and none appears until all three are whole.
@@ -47,13 +66,11 @@ void write_new_keys(const KeyPaths& paths, const runtime::lhe::Parameters& param
   secret.write(secret_file);
   runtime::PublicKey::generate(secret).write(public_file);
   runtime::ServerKey::write(secret, server_file, backends);
-  server_file.commit();
-  public_file.commit();
-  secret_file.commit();
+  files::OutputFile::commit_together({&secret_file.finish(), &public_file.finish(), &server_file.finish()});
 }
 
 /// The server key is replaced only by one of the same secret that has all its backends and more.
-void add_backends(const KeyPaths& paths, const std::vector<Backend>& backends) {
+void add_backends(const KeyFolder& paths, const std::vector<Backend>& backends) {
   const SecretKey secret = SecretKey::load(paths.secret_key);
   std::set<Backend> all;
   const bool has_server_key = std::filesystem::exists(paths.server_key);
@@ -91,8 +108,9 @@ Key<Material> Key<Material>::load(const std::string& path) {
 template <class Material>
 void Key<Material>::save(const std::string& path, bool force) const {
   if constexpr (std::is_same_v<Material, api::StoredServerKey>) {
-    files::write_text(path, material_->file->text(),
-                      force ? files::Replace::Anything : files::Replace::Nothing);
+    files::OutputFile file(path, force ? files::Replace::Anything : files::Replace::Nothing);
+    file.copy(*material_->file);
+    file.commit();
   } else {
     files::Writer writer(path, kKindOf<Material>, material_->id(), force);
     material_->write(writer);
@@ -113,6 +131,17 @@ template class Key<runtime::SecretKey>;
 template class Key<runtime::PublicKey>;
 template class Key<api::StoredServerKey>;
 
+void Keys::save(const std::string& folder, bool force) const {
+  const KeyFolder paths(folder);
+  files::Writer secret_file(paths.secret_key, Kind::SecretKey, secret_key.material().id(), force);
+  files::Writer public_file(paths.public_key, Kind::PublicKey, public_key.material().id(), force);
+  files::OutputFile server_file(paths.server_key, force ? files::Replace::Anything : files::Replace::Nothing);
+  secret_key.material().write(secret_file);
+  public_key.material().write(public_file);
+  server_file.copy(*server_key.material().file);
+  files::OutputFile::commit_together({&secret_file.finish(), &public_file.finish(), &server_file});
+}
+
 EncryptionKey load_encryption_key(const std::string& path) {
   files::Reader reader(path, {Kind::SecretKey, Kind::PublicKey});
   if (reader.kind() == Kind::SecretKey) return read_key<runtime::SecretKey>(reader);
@@ -121,6 +150,7 @@ EncryptionKey load_encryption_key(const std::string& path) {
 
 Keys Machine::generate_keys(const std::vector<Backend>& backends) const {
   std::ranges::for_each(backends, api::require_available);
+  warn_of_backends(backends, options_.warn);
   return in_arena([&] {
     const auto secret = std::make_shared<const runtime::SecretKey>(
         runtime::SecretKey::generate(api::chosen_parameters(options_)));
@@ -138,11 +168,10 @@ Keys Machine::generate_keys(const std::vector<Backend>& backends) const {
 
 void Machine::write_keys(const std::string& folder, const std::vector<Backend>& backends, bool force) const {
   std::ranges::for_each(backends, api::require_available);
+  warn_of_backends(backends, options_.warn);
   const runtime::lhe::Parameters parameters = api::chosen_parameters(options_);
+  const KeyFolder paths(folder);
   std::error_code error;
-  std::filesystem::create_directories(folder, error);
-  if (error) throw FileError(fmt::format("{}: cannot make the folder: {}", folder, error.message()));
-  const KeyPaths paths(folder);
   const bool adds = !force && !backends.empty() && std::filesystem::exists(paths.secret_key, error);
   if (adds && !options_.parameters_file.empty() &&
       SecretKey::load(paths.secret_key).material().parameters() != parameters) {
@@ -162,7 +191,6 @@ ServerKey read_server_key(std::shared_ptr<const files::Contents> file) {
   std::vector<Backend> backends;
   for (const auto& section : runtime::ServerKey::sections(reader)) backends.push_back(section.backend);
   StoredServerKey stored{runtime::ServerKey::read(reader), std::move(file), std::move(backends)};
-  stored.file->release(stored.file->bytes());
   return {std::make_shared<const StoredServerKey>(std::move(stored)), reader.name()};
 }
 

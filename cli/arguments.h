@@ -7,7 +7,14 @@
 
 namespace lutra::cli {
 
-enum class Status : uint8_t { Done = 0, Failed = 1, Usage = 2, Faulted = 3, Interrupted = 130 };
+enum class Status : uint8_t {
+  Done = 0,
+  Failed = 1,
+  Usage = 2,
+  Faulted = 3,
+  FailedLate = 4,
+  Interrupted = 130
+};
 
 struct Arguments;
 using Command = Status (*)(const Arguments&);

@@ -8,6 +8,10 @@ Status asm_command(const Arguments& arguments) {
     log_error("-o FILE or --listing is needed\nTry 'lutra asm --help'.");
     return Status::Usage;
   }
+  if (arguments.listing && arguments.output == "/dev/stdout") {
+    log_error("the listing and the object cannot both go to standard output");
+    return Status::Usage;
+  }
   protect_sources(arguments);
   const Program program = load_program(arguments);
   if (arguments.listing) print(program.listing());

@@ -1,15 +1,43 @@
 #include "cli/common.h"
 
 #include <fmt/core.h>
+#include <unistd.h>
 
 #include "cli/console.h"
 #include "files/container.h"
+#include "isa/object.h"
 #include "lutra/error.h"
 
 namespace lutra::cli {
+namespace {
+
+void refuse_if_taken(const std::string& output, const std::string& taken) {
+  if (output.empty() || taken.empty()) return;
+  if (files::is_same_file(output, taken) || (output == "/dev/stdout" && output == taken))
+    throw FileError(
+        fmt::format("{}: this command already uses that file, so it cannot be an output", output));
+}
+
+/// A path may hold an equals sign too.
+bool is_assignment(const std::string& operand) {
+  const size_t equals = operand.find('=');
+  return equals != std::string::npos && operand.find('/') > equals && ::access(operand.c_str(), F_OK) != 0;
+}
+
+}  // namespace
+
+std::string input_path(const std::string& name) { return name == "-" ? "/dev/stdin" : name; }
 
 Program load_program(const Arguments& arguments) {
-  return Program::load(arguments.program, arguments.assembly);
+  Program program = Program::load(arguments.program, arguments.assembly);
+  // An object's sources are not read, and their names may mean other files here.
+  if (files::peek_kind(arguments.program)) return program;
+  for (const isa::SourceFile& source : program.object().files) {
+    for (const std::string& output :
+         {arguments.output, arguments.stats, arguments.dot, arguments.run.checkpoint})
+      refuse_if_taken(output, source.name);
+  }
+  return program;
 }
 
 std::optional<SealedProgram> load_sealed(const Arguments& arguments) {
@@ -26,22 +54,31 @@ std::optional<SealedProgram> load_sealed(const Arguments& arguments) {
 Values read_values(const Arguments& arguments, const std::vector<std::string>& assignments) {
   Values values;
   for (const std::string& assignment : assignments) values.parse(assignment);
-  for (const std::string& path : arguments.value_files) values.add_file(path == "-" ? "/dev/stdin" : path);
+  for (const std::string& path : arguments.value_files) values.add_file(input_path(path));
   return values;
+}
+
+Operands read_operands(const Arguments& arguments) {
+  std::vector<std::string> assignments;
+  std::vector<Ciphertext> inputs;
+  for (const std::string& operand : arguments.operands) {
+    if (is_assignment(operand)) {
+      assignments.push_back(operand);
+    } else {
+      inputs.push_back(Ciphertext::load(input_path(operand)));
+    }
+  }
+  return {std::move(inputs), read_values(arguments, assignments)};
 }
 
 void protect_sources(const Arguments& arguments) {
   std::vector<std::string> taken = arguments.value_files;
   taken.push_back(arguments.program);
+  taken.push_back(arguments.machine.parameters_file);
   for (const std::string& output :
        {arguments.output, arguments.stats, arguments.dot, arguments.run.checkpoint}) {
+    for (const std::string& other : taken) refuse_if_taken(output, other);
     if (output.empty()) continue;
-    for (const std::string& other : taken) {
-      if (files::is_same_file(output, other)) {
-        throw FileError(
-            fmt::format("{}: this command already uses that file, so it cannot be an output", output));
-      }
-    }
     taken.push_back(output);
     // A result may replace the state that it was computed from, but no report may.
     if (output == arguments.output)

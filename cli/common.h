@@ -9,14 +9,27 @@
 
 namespace lutra::cli {
 
+/// Also refuses an output that would take the place of a file that the program includes.
 Program load_program(const Arguments& arguments);
 /// Nothing unless PROGRAM is a sealed file.
 std::optional<SealedProgram> load_sealed(const Arguments& arguments);
 /// `assignments` and the files of --inputs.
 Values read_values(const Arguments& arguments, const std::vector<std::string>& assignments);
 
-/// Refuses an output that would take the place of the program, of clear values or of another output.
+struct Operands {
+  std::vector<Ciphertext> inputs;
+  Values values;
+};
+
+/// For a command that takes encrypted files as well as values.
+Operands read_operands(const Arguments& arguments);
+
+/// Refuses an output that would take the place of the program, of clear values, of parameters or of another
+/// output.
 void protect_sources(const Arguments& arguments);
+
+/// The path of an input, for which "-" is standard input.
+std::string input_path(const std::string& name);
 
 /// A report such as --stats. Its path is tried at once, before the work, and it appears only at `write`.
 class ReportFile {

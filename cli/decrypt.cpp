@@ -5,7 +5,7 @@ namespace lutra::cli {
 Status decrypt_command(const Arguments& arguments) {
   const SecretKey key = SecretKey::load(arguments.key);
   OutcomePrinter printer(arguments);
-  Machine(arguments.machine).decrypt(key, Ciphertext::load(arguments.file), std::ref(printer));
+  Machine(arguments.machine).decrypt(key, Ciphertext::load(input_path(arguments.file)), std::ref(printer));
   return printer.status();
 }
 

@@ -6,7 +6,7 @@
 namespace lutra::cli {
 
 Status inspect_command(const Arguments& arguments) {
-  const FileInfo info = inspect(arguments.file);
+  const FileInfo info = inspect(input_path(arguments.file));
   if (arguments.json) {
     print(to_json(info) + "\n");
     return Status::Done;

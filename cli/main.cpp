@@ -1,3 +1,6 @@
+#include <fcntl.h>
+#include <unistd.h>
+
 #include <csignal>
 #include <new>
 
@@ -17,6 +20,9 @@ Status execute(int count, const char* const* words) {
   } catch (const ProgramError& error) {
     // It has its own form, which editors know: file:line:column.
     log_message(error.what());
+  } catch (const LateError& error) {
+    log_error(error.what());
+    return Status::FailedLate;
   } catch (const std::bad_alloc&) {
     log_error("out of memory");
   } catch (const std::exception& error) {
@@ -32,5 +38,9 @@ int main(int count, char** words) {
   // A closed pipe or a limit on file size then fails a write, which gets a message.
   std::signal(SIGPIPE, SIG_IGN);
   std::signal(SIGXFSZ, SIG_IGN);
+  // The number of a closed stream would go to the next file opened, and messages with it.
+  for (int stream = STDIN_FILENO; stream <= STDERR_FILENO; ++stream) {
+    if (::fcntl(stream, F_GETFD) < 0) ::open("/dev/null", O_RDONLY);
+  }
   return static_cast<int>(lutra::cli::execute(count, words));
 }

@@ -1,6 +1,9 @@
 #include <fmt/core.h>
 
 #include <CLI/CLI.hpp>
+#include <charconv>
+#include <cmath>
+#include <optional>
 #include <sstream>
 
 #include "cli/arguments.h"
@@ -9,18 +12,34 @@
 namespace lutra::cli {
 namespace {
 
+constexpr unsigned kMaxThreads = 4096;
 constexpr const char* kValuesHelp = "name=5, x=0.75, bids=1,2,3, bids[2]=7, key=hex:0a0b or word=text:hello";
 
 Backend backend_named(const std::string& name) {
   return static_cast<Backend>(std::ranges::find(kBackendNames, name) - kBackendNames.begin());
 }
 
+/// Every numeric option is read here. CLI11 would take 010 for eight, and let `nan` through any range.
+template <class Number>
+std::optional<Number> number_in(std::string_view text) {
+  if (text.starts_with('+')) text.remove_prefix(1);
+  Number number = 0;
+  std::from_chars_result read = {};
+  if constexpr (std::is_integral_v<Number>) {
+    const bool is_hex = text.starts_with("0x") || text.starts_with("0X");
+    read = std::from_chars(text.begin() + (is_hex ? 2 : 0), text.end(), number, is_hex ? 16 : 10);
+  } else {
+    read = std::from_chars(text.begin(), text.end(), number);
+  }
+  if (read.ec != std::errc() || read.ptr != text.end() || !std::isfinite(number)) return std::nullopt;
+  return number;
+}
+
 double log2_of(const std::string& probability) {
   const bool is_power = probability.starts_with("2^");
-  double number = 0;
-  const bool is_number = CLI::detail::lexical_cast(probability.substr(is_power ? 2 : 0), number);
+  const double number = number_in<double>(probability.substr(is_power ? 2 : 0)).value_or(1);
   const double log2 = is_power ? number : std::log2(number);
-  if (is_number && log2 < 0) return log2;
+  if (log2 < 0 && std::isfinite(log2)) return log2;
   throw CLI::ValidationError("--failure", probability + " is not a probability such as 2^-40 or 1e-12");
 }
 
@@ -51,6 +70,24 @@ class Declaration {
     return *this;
   }
 
+  /// A file to write, for which "-" is standard output.
+  Declaration& written(const char* name, std::string& value, const char* help, bool is_required = false) {
+    path(name, value, help, is_required);
+    app_.get_options().back()->transform(
+        [](const std::string& text) { return text == "-" ? "/dev/stdout" : text; });
+    return *this;
+  }
+
+  /// A file or a folder that is read again, and so cannot be a stream.
+  Declaration& kept(const char* name, std::string& value, const char* help, bool is_required = false,
+                    const char* kind = "FILE") {
+    path(name, value, help, is_required, kind);
+    app_.get_options().back()->check([](const std::string& text) {
+      return std::string(text == "-" ? "it cannot be standard output" : "");
+    });
+    return *this;
+  }
+
   Declaration& choice(const char* name, std::string& value, const std::vector<std::string>& choices,
                       const char* help) {
     app_.add_option(name, value, help)
@@ -78,10 +115,10 @@ class Declaration {
   }
 
   Declaration& key(const char* help) { return path("--key", to_.key, help, true); }
-  Declaration& output(const char* help) { return path("-o,--output", to_.output, help, true).force(); }
+  Declaration& output(const char* help) { return written("-o,--output", to_.output, help, true).force(); }
   Declaration& force() { return flag("--force", to_.force, "Overwrite a key"); }
   Declaration& json() { return flag("--json", to_.json, "Print one JSON object a line"); }
-  Declaration& stats() { return path("--stats", to_.stats, "Write the time and the work, as JSON"); }
+  Declaration& stats() { return written("--stats", to_.stats, "Write the time and the work, as JSON"); }
   Declaration& fold() {
     return flag("--fold", to_.run.fold, "Feed each record's .state to the next; keep the last result");
   }
@@ -96,7 +133,9 @@ class Declaration {
                  "The most instructions to execute over all paths (10000000)");
   }
 
-  Declaration& threads() { return count("--threads", to_.machine.threads, "Threads to use (every core)"); }
+  Declaration& threads() {
+    return count("--threads", to_.machine.threads, "Threads to use (every core)", kMaxThreads);
+  }
 
   Declaration& backend() {
     const auto set = [&to = to_](const std::string& name) { to.machine.backend = backend_named(name); };
@@ -131,19 +170,18 @@ class Declaration {
 
   /// What decides an encrypted run's work.
   Declaration& planning() {
-    const auto set = [&to = to_](int level) { to.machine.optimise = level > 0; };
-    app_.add_option_function<int>("-O", set, "-O0 turns the optimiser off")
-        ->check(CLI::Range(0, 3).description(""))
+    number(
+        "-O", 0, 3, [&to = to_](int level) { to.machine.optimise = level > 0; },
+        "-O0 turns the optimiser off")
         ->type_name("LEVEL");
     return backend().max_steps();
   }
 
   Declaration& checkpoints() {
-    path("--checkpoint", to_.run.checkpoint,
+    kept("--checkpoint", to_.run.checkpoint,
          "Save the run here as it goes, and go on from here if the file exists");
-    app_.add_option("--checkpoint-seconds", to_.run.checkpoint_seconds, "How often to save it (60)")
-        ->check(CLI::Range(0.0, 1e9).description(""))
-        ->type_name("SECONDS");
+    const auto set = [&to = to_](double seconds) { to.run.checkpoint_seconds = seconds; };
+    number("--checkpoint-seconds", 0.0, 1e9, set, "How often to save it (60)")->type_name("SECONDS");
     return *this;
   }
 
@@ -159,7 +197,7 @@ class Declaration {
   }
 
   Declaration& cycles() {
-    count("--cycles", to_.cycles.count, "Run a sealed program for this many cycles");
+    count("--cycles", to_.cycles.count, "Run a sealed program for this many cycles", kMaxCycles);
     app_.add_flag("--restart", to_.cycles.restart, "Start a sealed program afresh from its result's .state")
         ->needs("--cycles");
     return *this;
@@ -172,14 +210,22 @@ class Declaration {
     return *this;
   }
 
+  template <class Number, class Set>
+  CLI::Option* number(const char* name, Number least, Number most, Set set, const char* help) {
+    const auto read = [=](const std::string& text) {
+      const std::optional<Number> value = number_in<Number>(text);
+      if (value && *value >= least && *value <= most) return set(*value);
+      throw CLI::ValidationError(name,
+                                 fmt::format("expected a {}number from {} to {}, but got '{}'",
+                                             std::is_integral_v<Number> ? "whole " : "", least, most, text));
+    };
+    return app_.add_option_function<std::string>(name, read, help);
+  }
+
   template <class Number>
-  Declaration& count(const char* name, Number& value, const char* help) {
-    // Read as signed, so that -1 is refused and not wrapped.
-    constexpr auto kMost = static_cast<int64_t>(std::numeric_limits<Number>::max() / 2);
-    app_.add_option_function<int64_t>(
-            name, [&value](int64_t number) { value = number; }, help)
-        ->check(CLI::Range(int64_t{1}, kMost).description(""))
-        ->type_name("N");
+  Declaration& count(const char* name, Number& value, const char* help,
+                     Number most = std::numeric_limits<Number>::max() / 2) {
+    number(name, Number{1}, most, [&value](Number given) { value = given; }, help)->type_name("N");
     return *this;
   }
 
@@ -198,7 +244,7 @@ void declare_commands(CLI::App& app, Arguments& to) {
   command(try_command, "try", "Make throw-away keys, then encrypt, run and decrypt", "max.lasm v=3,9,4")
       .program().values().formats().fold().planning().parameters().stats().force();
   command(asm_command, "asm", "Assemble source into an object", "max.lasm -D N=16 -o max.lobj")
-      .program().path("-o,--output", to.output, "The object to write").force()
+      .program().written("-o,--output", to.output, "The object to write").force()
       .flag("--listing", to.listing, "Print each instruction with its tables");
   command(sim_command, "sim", "Run in the clear", "max.lasm --inputs records.csv --csv")
       .program().values().formats().fold().max_steps()
@@ -208,9 +254,10 @@ void declare_commands(CLI::App& app, Arguments& to) {
   command(debug_command, "debug", "Step through a program in the clear, as in gdb", "max.lasm v=3,9,4")
       .program().values().max_steps();
   command(cost_command, "cost", "Predict an encrypted run's work and time, with no keys", "max.lasm --dot max.dot")
-      .program().values().json().planning().parameters().path("--dot", to.dot, "Write the graph for Graphviz").force();
+      .program().values("FILES_AND_VALUES", "Encrypted files to price in place of fresh inputs, and name=value for each .public input")
+      .json().fold().planning().parameters().written("--dot", to.dot, "Write the graph for Graphviz").force();
   command(keygen_command, "keygen", "Make secret.key, public.key and server.key", "-o keys")
-      .path("-o,--output", to.output, "The folder to write them in", true, "DIR").force().backends().parameters();
+      .kept("-o,--output", to.output, "The folder to write them in", true, "DIR").force().backends().parameters();
   command(encrypt_command, "encrypt", "Encrypt a program's secret inputs", "max.lasm --key keys/public.key v=3,9,4 -o inputs.ct")
       .program().key("The secret or the public key").values().output("The input file to write").threads()
       .flag("--partial", to.partial, "Leave inputs out, for other files to give");

@@ -57,6 +57,9 @@ Status on_every_rank(const Arguments& arguments, Command command) {
   try {
     status = command(own);
     if (status != Status::Done && !is_first) std::this_thread::sleep_for(kTurnOfFirstRank);
+  } catch (const LateError& error) {
+    log_error(error.what());
+    status = Status::FailedLate;
   } catch (const std::exception& error) {
     if (!is_first) std::this_thread::sleep_for(kTurnOfFirstRank);
     log_error(is_first ? error.what() : fmt::format("rank {}: {}", world.rank(), error.what()));

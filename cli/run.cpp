@@ -1,13 +1,16 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
 #include <chrono>
 #include <csignal>
 #include <thread>
+#include <utility>
 
 #include "cli/common.h"
 #include "cli/console.h"
 #include "cli/ranks.h"
+#include "files/lock.h"
 #include "lutra/cluster.h"
 #include "lutra/error.h"
 
@@ -39,13 +42,28 @@ std::stop_token stop_on_signal() {
   return source.get_token();
 }
 
-/// A path may hold an equals sign too.
-bool is_assignment(const std::string& operand) {
-  const size_t equals = operand.find('=');
-  return equals != std::string::npos && operand.find('/') > equals && ::access(operand.c_str(), F_OK) != 0;
+/// Runs that replace one of their inputs take turns, so that each starts from the last one's result.
+std::optional<files::Lock> wait_for_turn(const Arguments& arguments) {
+  const auto is_replaced = [&](const std::string& input) {
+    return files::is_same_file(arguments.output, input_path(input));
+  };
+  const bool writes = arguments.run.cluster == nullptr || arguments.run.cluster->rank() == 0;
+  if (!writes || std::ranges::none_of(arguments.operands, is_replaced)) return std::nullopt;
+  bool has_said = false;
+  return files::Lock(arguments.output, [&] {
+    if (arguments.run.stop.stop_requested()) throw Stopped("the run was stopped");
+    if (!std::exchange(has_said, true))
+      log_message(arguments.output + ": waiting for another run that replaces it");
+  });
 }
 
 Status run_here(const Arguments& arguments) {
+  std::optional<files::Lock> turn;
+  try {
+    turn = wait_for_turn(arguments);
+  } catch (const Stopped&) {
+    return Status::Interrupted;
+  }
   using Clock = std::chrono::steady_clock;
   const Clock::time_point start = Clock::now();
   RunOptions options = arguments.run;
@@ -57,34 +75,30 @@ Status run_here(const Arguments& arguments) {
     return Status::Usage;
   }
   const Program program = sealed ? sealed->interface() : load_program(arguments);
-  std::vector<std::string> assignments;
-  std::vector<Ciphertext> inputs;
-  for (const std::string& operand : arguments.operands) {
-    if (is_assignment(operand)) {
-      assignments.push_back(operand);
-    } else {
-      inputs.push_back(Ciphertext::load(operand));
-    }
-  }
-  const Values values = read_values(arguments, assignments);
+  const auto [inputs, values] = read_operands(arguments);
   ReportFile stats(arguments.stats, arguments.force);
   const std::chrono::duration<double> reading = Clock::now() - start;
 
   const ServerKey key = machine.load_server_key(arguments.key);
   Destination destination(arguments.output, arguments.force);
+  Statistics statistics;
   try {
     ProgressBar bar;
     options.progress = bar.callback();
-    Statistics statistics =
-        sealed ? machine.run(*sealed, arguments.cycles, key, inputs, values, destination, options)
-               : machine.run(program, key, inputs, values, destination, options);
-    statistics.seconds += reading.count();
-    stats.write(to_json(statistics) + "\n");
+    statistics = sealed ? machine.run(*sealed, arguments.cycles, key, inputs, values, destination, options)
+                        : machine.run(program, key, inputs, values, destination, options);
   } catch (const Stopped&) {
     if (options.cluster != nullptr && options.cluster->rank() > 0) return Status::Interrupted;
     log_message(fmt::format("Stopped. The run is saved in {}; the same command goes on from there.",
                             options.checkpoint));
     return Status::Interrupted;
+  }
+  statistics.seconds += reading.count();
+  try {
+    stats.write(to_json(statistics) + "\n");
+  } catch (const FileError& error) {
+    throw LateError(
+        fmt::format("{}; the result is in {}, so do not run it again", error.what(), arguments.output));
   }
   return Status::Done;
 }

@@ -3,60 +3,91 @@
 #include <fcntl.h>
 #include <fmt/format.h>
 #include <sodium.h>
-#include <sys/mman.h>
+
+#include <algorithm>
 
 #include "files/container.h"
-#include "files/descriptor.h"
 #include "lutra/error.h"
 
 namespace lutra::files {
+namespace {
 
-Contents::Contents(std::string path) : name_(std::move(path)) {
-  const Descriptor file(::open(name_.c_str(), O_RDONLY | O_CLOEXEC));
+/// Up to this size a file keeps no descriptor, so that a run can join thousands.
+constexpr uint64_t kSmallFileBytes = 1 << 20;
+
+}  // namespace
+
+Contents::Contents(std::string path)
+    : name_(std::move(path)), file_(::open(name_.c_str(), O_RDONLY | O_CLOEXEC)) {
   struct stat status = {};
-  if (!file || ::fstat(file.get(), &status) != 0) throw_system_error(name_, "cannot read");
-  if (S_ISREG(status.st_mode) && status.st_size > 0) {
-    void* mapping = ::mmap(nullptr, status.st_size, PROT_READ, MAP_PRIVATE, file.get(), 0);
-    if (mapping == MAP_FAILED) throw_system_error(name_, "cannot read");
-    mapping_ = mapping;
-    bytes_ = {static_cast<const uint8_t*>(mapping), static_cast<size_t>(status.st_size)};
+  if (!file_ || ::fstat(file_.get(), &status) != 0) throw_system_error(name_, "cannot read");
+  size_ = status.st_size;
+  modified_ = status.st_mtim;
+  if (!S_ISREG(status.st_mode) || size_ == 0) {
+    read_pipe();
+  } else if (size_ <= kSmallFileBytes) {
+    owned_ = bytes();
   } else {
-    read_to_end(file.get());
-    bytes_ = owned_;
+    return;
   }
+  file_ = Descriptor();
 }
 
 Contents::Contents(std::vector<uint8_t> bytes, std::string name)
-    : name_(std::move(name)), owned_(std::move(bytes)), bytes_(owned_) {}
+    : name_(std::move(name)), owned_(std::move(bytes)), size_(owned_.size()) {}
 
 Contents::~Contents() {
-  if (mapping_ != nullptr) ::munmap(mapping_, bytes_.size());
   // It may have been a secret key.
   if (!owned_.empty()) sodium_memzero(owned_.data(), owned_.size());
 }
 
-void Contents::read_to_end(int descriptor) {
+void Contents::read_pipe() {
   constexpr size_t kMaxBytes = size_t{1} << 30;
-  size_t used = 0;
-  for (;;) {
-    if (used == kMaxBytes) {
+  for (size_ = 0;;) {
+    if (size_ == kMaxBytes) {
       throw FileError(fmt::format("{}: a pipe or device must hold under 1 GiB; use a regular file", name_));
     }
-    if (used == owned_.size()) owned_.resize(used + kChunkBytes);
-    const ssize_t got = ::read(descriptor, owned_.data() + used, owned_.size() - used);
+    if (size_ == owned_.size()) owned_.resize(size_ + kChunkBytes);
+    const ssize_t got = ::read(file_.get(), owned_.data() + size_, owned_.size() - size_);
     if (got == 0) break;
     if (got < 0 && errno != EINTR) throw_system_error(name_, "cannot read");
-    if (got > 0) used += got;
+    if (got > 0) size_ += got;
   }
-  owned_.resize(used);
+  owned_.resize(size_);
 }
 
-void Contents::release(std::span<const uint8_t> part) const {
-  if (mapping_ == nullptr) return;
-  static const size_t page = ::sysconf(_SC_PAGESIZE);
-  const size_t offset = part.data() - bytes_.data();
-  ::madvise(static_cast<uint8_t*>(mapping_) + offset / page * page, offset % page + part.size(),
-            MADV_DONTNEED);
+void Contents::read(uint64_t offset, std::span<uint8_t> into) const {
+  if (is_in_memory()) {
+    std::copy_n(owned_.data() + offset, into.size(), into.data());
+    return;
+  }
+  while (!into.empty()) {
+    const ssize_t got = ::pread(file_.get(), into.data(), into.size(), static_cast<off_t>(offset));
+    if (got == 0) break;
+    if (got < 0 && errno == EINTR) continue;
+    if (got < 0) throw_system_error(name_, "cannot read");
+    into = into.subspan(got);
+    offset += got;
+  }
+  // A write sets the time before it changes a byte, so this vouches for what has just been read.
+  struct stat status = {};
+  if (::fstat(file_.get(), &status) != 0) throw_system_error(name_, "cannot read");
+  if (!into.empty() || static_cast<uint64_t>(status.st_size) != size_ ||
+      status.st_mtim.tv_sec != modified_.tv_sec || status.st_mtim.tv_nsec != modified_.tv_nsec) {
+    throw FileError(name_ + ": the file changed while it was in use");
+  }
+}
+
+std::vector<uint8_t> Contents::bytes() const {
+  std::vector<uint8_t> all(size_);
+  read(0, all);
+  return all;
+}
+
+std::string Contents::text() const {
+  std::string all(size_, '\0');
+  read(0, {reinterpret_cast<uint8_t*>(all.data()), all.size()});
+  return all;
 }
 
 }  // namespace lutra::files

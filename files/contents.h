@@ -1,17 +1,21 @@
 #pragma once
 
 #include <cstdint>
+#include <ctime>
+#include <memory>
 #include <span>
 #include <string>
-#include <string_view>
 #include <vector>
+
+#include "files/descriptor.h"
 
 namespace lutra::files {
 
-/// The bytes of a file or of memory, read-only. A regular file is mapped; a pipe is read to its end.
+/// The bytes that a file had when it was opened, or bytes in memory. A pipe or a small file is read at once.
+/// A large one is read as it is needed, and never mapped, since another process may write to it or cut it
+/// short. Any thread may read. Every failure is a `FileError`.
 class Contents {
  public:
-  /// Throws `FileError` if the file cannot be read.
   explicit Contents(std::string path);
   Contents(std::vector<uint8_t> bytes, std::string name);
   Contents(const Contents&) = delete;
@@ -19,19 +23,31 @@ class Contents {
   ~Contents();
 
   const std::string& name() const { return name_; }
-  std::span<const uint8_t> bytes() const { return bytes_; }
-  std::string_view text() const { return {reinterpret_cast<const char*>(bytes_.data()), bytes_.size()}; }
+  uint64_t size() const { return size_; }
+  bool is_in_memory() const { return !file_; }
 
-  /// Says that `part` of the bytes need not stay in memory. They can still be read.
-  void release(std::span<const uint8_t> part) const;
+  /// Fills `into` from within the contents, or fails if the file has been written to since it was opened.
+  void read(uint64_t offset, std::span<uint8_t> into) const;
+  /// Copies of the whole.
+  std::vector<uint8_t> bytes() const;
+  std::string text() const;
 
  private:
-  void read_to_end(int descriptor);
+  void read_pipe();
 
   std::string name_;
   std::vector<uint8_t> owned_;
-  void* mapping_ = nullptr;
-  std::span<const uint8_t> bytes_;
+  Descriptor file_;
+  uint64_t size_ = 0;
+  timespec modified_ = {};
+};
+
+/// A part of some contents, to be read later.
+struct Region {
+  std::shared_ptr<const Contents> contents;
+  uint64_t start = 0;
+
+  void read(uint64_t offset, std::span<uint8_t> into) const { contents->read(start + offset, into); }
 };
 
 }  // namespace lutra::files

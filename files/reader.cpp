@@ -1,9 +1,9 @@
 #include "files/reader.h"
 
 #include <fmt/format.h>
+#include <oneapi/tbb/blocked_range.h>
 #include <oneapi/tbb/parallel_for.h>
-
-#include <cstring>
+#include <sodium.h>
 
 #include "lutra/error.h"
 
@@ -25,14 +25,12 @@ Reader::Reader(std::shared_ptr<const Contents> contents, std::initializer_list<K
 
 void Reader::check_frame() {
   constexpr size_t kFrameBytes = sizeof(Header) + sizeof(Digest);
-  const auto bytes = contents_->bytes();
-  if (bytes.empty()) refuse("the file is empty");
-  if (std::memcmp(bytes.data(), kMagic.data(), std::min(bytes.size(), kMagic.size())) != 0) {
-    refuse("not a Lutra file, or its first bytes are damaged");
-  }
-  if (bytes.size() < kFrameBytes) refuse("the file is truncated: even its header is incomplete");
-  std::memcpy(&header_, bytes.data(), sizeof header_);
-  const uint64_t present = bytes.size() - kFrameBytes;
+  const uint64_t size = contents_->size();
+  if (size == 0) refuse("the file is empty");
+  contents_->read(0, {reinterpret_cast<uint8_t*>(&header_), std::min<size_t>(size, sizeof header_)});
+  if (header_.magic != kMagic) refuse("not a Lutra file, or its first bytes are damaged");
+  if (size < kFrameBytes) refuse("the file is truncated: even its header is incomplete");
+  const uint64_t present = size - kFrameBytes;
   if (present < header_.payload_bytes) {
     refuse(fmt::format("the file is truncated or damaged: {} bytes are missing",
                        header_.payload_bytes - present));
@@ -40,24 +38,26 @@ void Reader::check_frame() {
   if (present > header_.payload_bytes) {
     refuse(fmt::format("the file is damaged: it has {} extra bytes", present - header_.payload_bytes));
   }
-  rest_ = bytes.subspan(sizeof header_, present);
-  released_ = rest_.data();
-  std::ranges::copy(bytes.last(sizeof(Digest)), checksum_.begin());
+  end_ = position_ + present;
+  contents_->read(end_, checksum_);
 }
 
 void Reader::check_sum() {
-  std::vector<Digest> chunks((rest_.size() + kChunkBytes - 1) / kChunkBytes);
-  const auto hash = [&](size_t index) {
-    const auto from = rest_.subspan(index * kChunkBytes);
-    const auto chunk = from.first(std::min(from.size(), kChunkBytes));
-    chunks[index] = digest_of(chunk);
-    contents_->release(chunk);
+  std::vector<Digest> chunks((remaining() + kChunkBytes - 1) / kChunkBytes);
+  const auto hash = [&](const tbb::blocked_range<size_t>& range) {
+    std::vector<uint8_t> chunk;
+    for (size_t index = range.begin(); index < range.end(); ++index) {
+      chunk.resize(std::min<uint64_t>(remaining() - index * kChunkBytes, kChunkBytes));
+      contents_->read(position_ + index * kChunkBytes, chunk);
+      chunks[index] = digest_of(chunk);
+    }
+    if (kind() == Kind::SecretKey) sodium_memzero(chunk.data(), chunk.size());
   };
   // A small file is not worth starting threads for.
   if (chunks.size() == 1) {
-    hash(0);
+    hash({0, 1});
   } else {
-    tbb::parallel_for(size_t{0}, chunks.size(), hash);
+    tbb::parallel_for(tbb::blocked_range<size_t>(0, chunks.size()), hash);
   }
   if (checksum_of(header_, chunks) == checksum_) return;
   const KindInfo* info = info_of(kind());
@@ -95,21 +95,33 @@ void Reader::expect_room(uint64_t count, uint64_t bytes_each) const {
   require(bytes_each == 0 || count <= remaining() / bytes_each, "it claims more data than it holds");
 }
 
-void Reader::expect_end() const { require(rest_.empty(), "data is left over at the end"); }
+void Reader::expect_end() const { require(remaining() == 0, "data is left over at the end"); }
 
 void Reader::fail(std::string_view cause) const { refuse(fmt::format("invalid contents: {}", cause)); }
 
 void Reader::refuse(std::string_view cause) const { throw FileError(fmt::format("{}: {}", name(), cause)); }
 
-std::span<const uint8_t> Reader::read_bytes(uint64_t count) {
+Region Reader::take(uint64_t count) {
   expect_room(count);
-  if (static_cast<size_t>(rest_.data() - released_) >= 4 * kChunkBytes) {
-    contents_->release({released_, rest_.data()});
-    released_ = rest_.data();
+  position_ += count;
+  return {contents_, position_ - count};
+}
+
+void Reader::read_into(std::span<uint8_t> bytes) {
+  constexpr size_t kAheadBytes = 1 << 14;
+  expect_room(bytes.size());
+  if (contents_->is_in_memory() || bytes.size() >= kAheadBytes) {
+    contents_->read(position_, bytes);
+  } else {
+    if (!ahead_ || position_ + bytes.size() > ahead_start_ + ahead_->size()) {
+      auto ahead = std::make_shared<std::vector<uint8_t>>(std::min<uint64_t>(kAheadBytes, remaining()));
+      contents_->read(position_, *ahead);
+      ahead_ = std::move(ahead);
+      ahead_start_ = position_;
+    }
+    std::copy_n(ahead_->data() + (position_ - ahead_start_), bytes.size(), bytes.data());
   }
-  const auto bytes = rest_.first(count);
-  rest_ = rest_.subspan(count);
-  return bytes;
+  position_ += bytes.size();
 }
 
 bool Reader::read_flag() {
@@ -125,8 +137,9 @@ uint32_t Reader::read_count(uint64_t bytes_each) {
 }
 
 std::string Reader::read_string() {
-  const auto bytes = read_bytes(read_count(1));
-  return {bytes.begin(), bytes.end()};
+  std::string text(read_count(1), '\0');
+  read_span(text);
+  return text;
 }
 
 }  // namespace lutra::files

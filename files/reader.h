@@ -28,7 +28,7 @@ class Reader {
   uint16_t version() const { return header_.version; }
   const KeyId& key() const { return header_.key; }
   const Digest& checksum() const { return checksum_; }
-  uint64_t remaining() const { return rest_.size(); }
+  uint64_t remaining() const { return end_ - position_; }
 
   void expect_kind(std::initializer_list<Kind> kinds) const;
   /// Refuses a file made under another key than `key`, which `owner` names in the message.
@@ -42,8 +42,9 @@ class Reader {
     if (!condition) fail(cause);
   }
 
-  /// The next bytes, with no copy; valid for as long as any copy of this reader.
-  std::span<const uint8_t> read_bytes(uint64_t count);
+  /// Moves past the next bytes, which can still be read through what it returns.
+  Region take(uint64_t count);
+  std::vector<uint8_t> read_bytes(uint64_t count) { return read_vector<uint8_t>(count); }
 
   template <Number T>
   T read() {
@@ -62,8 +63,8 @@ class Reader {
   template <std::ranges::contiguous_range Range>
     requires Number<std::ranges::range_value_t<Range>>
   void read_span(Range&& values) {
-    const auto bytes = read_bytes(std::size(values) * sizeof(std::ranges::range_value_t<Range>));
-    std::copy(bytes.begin(), bytes.end(), reinterpret_cast<uint8_t*>(std::data(values)));
+    read_into({reinterpret_cast<uint8_t*>(std::data(values)),
+               std::size(values) * sizeof(std::ranges::range_value_t<Range>)});
   }
   /// A 32-bit count of things that take at least `bytes_each`, all of which the file has room for.
   uint32_t read_count(uint64_t bytes_each);
@@ -83,6 +84,7 @@ class Reader {
 
  private:
   [[noreturn]] void refuse(std::string_view cause) const;
+  void read_into(std::span<uint8_t> bytes);
   void check_frame();
   void check_sum();
   void check_format() const;
@@ -90,8 +92,11 @@ class Reader {
   std::shared_ptr<const Contents> contents_;
   Header header_;
   Digest checksum_ = {};
-  std::span<const uint8_t> rest_;
-  const uint8_t* released_ = nullptr;  ///< What lies before this has been handed back to the system.
+  uint64_t position_ = sizeof(Header);  ///< In the file.
+  uint64_t end_ = 0;
+  /// Bytes from `ahead_start_` on, so that a small read from disk needs no system call.
+  std::shared_ptr<const std::vector<uint8_t>> ahead_;
+  uint64_t ahead_start_ = 0;
 };
 
 }  // namespace lutra::files

@@ -47,11 +47,21 @@ void Writer::copy_to(Writer& other, uint64_t offset) const {
 }
 
 Digest Writer::commit() {
+  const Digest checksum = close();
+  if (file_) file_->commit();
+  return checksum;
+}
+
+OutputFile& Writer::finish() {
+  close();
+  return file_.value();
+}
+
+Digest Writer::close() {
   if (!pending_.empty()) flush();
   const Digest checksum = checksum_of(header_, chunks_);
   store(sizeof(Header) + header_.payload_bytes, checksum);
   store(0, bytes_of(&header_));
-  if (file_) file_->commit();
   return checksum;
 }
 

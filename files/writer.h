@@ -48,8 +48,11 @@ class Writer {
 
   /// Ends the container and makes it appear. Returns its checksum.
   Digest commit();
+  /// Ends a container on disk, and leaves it to the caller to commit.
+  OutputFile& finish();
 
  private:
+  Digest close();
   void flush();
   void store(uint64_t offset, std::span<const uint8_t> bytes);
 

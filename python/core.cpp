@@ -138,7 +138,8 @@ void bind_key(py::module_& module, const char* name) {
 void bind_errors(py::module_& module) {
   const auto& error = py::register_exception<Error>(module, "Error");
   py::register_exception<ProgramError>(module, "ProgramError", error);
-  py::register_exception<FileError>(module, "FileError", error);
+  const auto& file_error = py::register_exception<FileError>(module, "FileError", error);
+  py::register_exception<LateError>(module, "LateError", file_error);
   py::register_exception<ValueError>(module, "InputError",
                                      py::make_tuple(error, py::handle(PyExc_ValueError)));
 }
@@ -193,6 +194,11 @@ void bind_data(py::module_& module) {
 
 void bind_calls(py::module_& module) {
   module.def("version", &version);
+  module.def(
+      "save_keys",
+      [](const SecretKey& secret, const PublicKey& public_key, const ServerKey& server,
+         const std::string& folder, bool force) { Keys{secret, public_key, server}.save(folder, force); },
+      Unlocked());
   py::class_<Call>(module, "Call")
       .def(py::init<unsigned, const std::string&, bool, uint64_t>())
       .def("stop", &Call::stop)

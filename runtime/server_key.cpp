@@ -54,11 +54,13 @@ void expect_entry(const lhe::Parameters& parameters, Backend backend) {
 /// `reader` stands at the first section.
 std::vector<ServerKey::Section> read_entries(const files::Reader& reader) {
   reader.expect_room(1);
-  const uint64_t count = files::Reader(reader).read_bytes(reader.remaining()).back();
+  files::Reader last = reader;
+  last.take(reader.remaining() - 1);
+  const uint64_t count = last.read<uint8_t>();
   reader.expect_room(count * kEntryBytes + 1);
   uint64_t unclaimed = reader.remaining() - count * kEntryBytes - 1;
   files::Reader entries = reader;
-  entries.read_bytes(unclaimed);
+  entries.take(unclaimed);
   std::vector<ServerKey::Section> sections;
   for (uint64_t i = 0; i < count; ++i) {
     const ServerKey::Section section = {entries.read<Backend>(), entries.read<uint64_t>()};
@@ -125,14 +127,14 @@ ServerKey ServerKey::read(files::Reader& reader, std::span<const Backend> backen
     const BackendEntry* entry = entry_of(section.backend);
     if (entry == nullptr || !is_asked_for(section.backend, backends) ||
         (earlier && earlier->has(section.backend))) {
-      reader.read_bytes(section.bytes);
+      reader.take(section.bytes);
       continue;
     }
     const uint64_t before = reader.remaining();
     keys[static_cast<size_t>(section.backend)] = entry->read_key(reader, parameters);
     reader.require(before - reader.remaining() == section.bytes, "a section does not match its parameters");
   }
-  reader.read_bytes(reader.remaining());
+  reader.take(reader.remaining());
   return {reader.key(), std::move(keys)};
 }
 

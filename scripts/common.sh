@@ -37,6 +37,7 @@ test_packages=(
   python3-pytest
   python3-sklearn
   python3-venv
+  strace
 )
 fuzz_packages=(
   clang-19

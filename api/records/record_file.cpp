@@ -100,14 +100,12 @@ Ciphertext Ciphertext::from_bytes(std::vector<uint8_t> bytes, const std::string&
 }
 
 void Ciphertext::save(const std::string& path, bool force) const {
-  files::write_text(path, file_->reader().contents().text(),
-                    force ? files::Replace::Anything : files::Replace::AllButKeys);
+  files::OutputFile output(path, force ? files::Replace::Anything : files::Replace::AllButKeys);
+  output.copy(file_->reader().contents());
+  output.commit();
 }
 
-std::vector<uint8_t> Ciphertext::to_bytes() const {
-  const auto bytes = file_->reader().contents().bytes();
-  return {bytes.begin(), bytes.end()};
-}
+std::vector<uint8_t> Ciphertext::to_bytes() const { return file_->reader().contents().bytes(); }
 
 uint64_t Ciphertext::records() const { return file_->header().records; }
 

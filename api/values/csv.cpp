@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "api/fields.h"
 #include "api/values/csv_rows.h"
@@ -56,13 +57,13 @@ struct CsvHeader {
 
 /// The header is the row, and the separator the one, that name the most inputs. A lone heading leaves
 /// the separator open; a semicolon then keeps decimal commas whole.
-CsvHeader find_header(std::string_view text, const Headings& headings) {
+CsvHeader find_header(const TextFile& file, const Headings& headings) {
   CsvHeader header;
   std::pair<ptrdiff_t, size_t> best = {1, 0};
   for (const char separator : {';', ',', '\t'}) {
-    CsvRows rows(text, separator);
+    CsvRows rows(file, separator);
     try {
-      for (int seen = 0; seen <= kMaxTitleRows && rows.next(); ++seen) {
+      for (int seen = 0; seen <= kMaxTitleRows && rows.next(); seen += !rows.has_only_empty_cells()) {
         const auto named = std::ranges::count_if(
             rows.cells(), [&](const std::string& cell) { return headings.column_of(cell).input != nullptr; });
         if (const std::pair score(named, rows.cells().size()); score > best) {
@@ -97,7 +98,13 @@ std::string as_plain_number(std::string_view cell, const Column& column, char se
                                  is_fraction ? "with a decimal point" : "as plain digits"));
   }
   std::string number(cell);
-  if (std::ranges::count(number, ',') == 1) std::ranges::replace(number, ',', '.');
+  if (number.find(',') == std::string::npos) return number;
+  std::ranges::replace(number, ',', '.');
+  try {
+    parse_number(number);
+  } catch (const ValueError&) {
+    throw ValueError(fmt::format("{}: {} is not a plain number", column.name, quote(cell)));
+  }
   return number;
 }
 
@@ -108,22 +115,21 @@ bool is_total(std::string_view first_cell) {
 
 class CsvCursor : public RecordCursor {
  public:
-  CsvCursor(const files::Contents& contents, std::string_view text, const Binder& binder,
-            const MessageSink& warn)
-      : name_(contents.name()), binder_(binder), warn_(warn), trail_(contents) {
+  CsvCursor(const TextFile& file, const Binder& binder, const MessageSink& warn)
+      : name_(file.name()), binder_(binder), warn_(warn) {
     const Headings headings(binder);
-    header_ = find_header(text, headings);
+    header_ = find_header(file, headings);
     if (header_.row == 0) {
       throw ValueError(fmt::format("{}: no CSV header row names an input; {}", name_, binder.list_inputs()));
     }
-    rows_.emplace(text, header_.separator);
+    rows_.emplace(file, header_.separator);
     while (rows_->number() < header_.row) rows_->next();
     read_header(headings);
   }
 
   bool next(Assignment& assignment) override {
     column_ = 0;
-    if (!rows_->next()) return false;
+    if (!next_row()) return false;
     const std::vector<std::string>& cells = rows_->cells();
     for (column_ = columns_.size() + 1; column_ <= cells.size(); ++column_) {
       if (trim(cells[column_ - 1]).empty()) continue;
@@ -137,7 +143,6 @@ class CsvCursor : public RecordCursor {
     column_ = 0;
     if (warn_ && is_total(cells.front()))
       warn_(where() + ": warning: this looks like a row of totals, but it is taken as a record");
-    trail_.advance_to(rows_->position());
     return true;
   }
 
@@ -147,6 +152,17 @@ class CsvCursor : public RecordCursor {
   }
 
  private:
+  /// Spreadsheets save a blank row as empty cells, but under a lone heading an empty cell is a missing value.
+  bool next_row() {
+    while (rows_->next()) {
+      if (rows_->is_blank()) continue;
+      if (!rows_->has_only_empty_cells() || (columns_.size() == 1 && rows_->cells().size() == 1)) return true;
+      if (warn_ && !std::exchange(has_skipped_, true))
+        warn_(where() + ": warning: passing over this row of empty cells, and any others");
+    }
+    return false;
+  }
+
   void read_header(const Headings& headings) {
     std::span<const std::string> cells = rows_->cells();
     while (trim(cells.back()).empty()) cells = cells.first(cells.size() - 1);
@@ -173,18 +189,17 @@ class CsvCursor : public RecordCursor {
   const std::string& name_;
   const Binder& binder_;
   MessageSink warn_;
-  Trail trail_;
   CsvHeader header_;
   std::optional<CsvRows> rows_;
   std::vector<Column> columns_;
+  bool has_skipped_ = false;
   size_t column_ = 0;  ///< The one being read, from 1; 0 between rows.
 };
 
 }  // namespace
 
-std::unique_ptr<RecordCursor> open_csv(const files::Contents& contents, std::string_view text,
-                                       const Binder& binder, const MessageSink& warn) {
-  return std::make_unique<CsvCursor>(contents, text, binder, warn);
+std::unique_ptr<RecordCursor> open_csv(const TextFile& file, const Binder& binder, const MessageSink& warn) {
+  return std::make_unique<CsvCursor>(file, binder, warn);
 }
 
 }  // namespace lutra::api

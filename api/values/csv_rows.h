@@ -6,29 +6,31 @@
 #include <string_view>
 #include <vector>
 
+#include "api/values/text_file.h"
+
 namespace lutra::api {
 
 /// The rows of CSV text, one at a time, split by libcsv.
 class CsvRows {
  public:
-  CsvRows(std::string_view text, char separator);
+  CsvRows(const TextFile& file, char separator);
   CsvRows(const CsvRows&) = delete;
   CsvRows& operator=(const CsvRows&) = delete;
   ~CsvRows();
 
-  /// Moves to the next row that is not blank; false at the end. Throws `ValueError` for a quote that never
+  /// Moves to the next row; false at the end. Throws `ValueError` for a quote that never
   /// closes, which would swallow the rows after it.
   bool next();
   const std::vector<std::string>& cells() const { return cells_; }
   /// From 1, as a spreadsheet numbers it.
   uint64_t number() const { return number_; }
-  const char* position() const { return rest_.data(); }
+  /// Whether the row has nothing at all, not even a separator or a pair of quotes.
+  bool is_blank() const { return cells_.empty(); }
+  bool has_only_empty_cells() const;
 
  private:
-  bool read_row();
-
   csv_parser parser_ = {};
-  std::string_view rest_;
+  TextStream text_;
   std::vector<std::string> cells_;
   bool row_ended_ = false;
   uint64_t number_ = 0;

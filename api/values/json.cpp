@@ -82,14 +82,10 @@ class JsonRecord : public nlohmann::json_sax<nlohmann::json> {
 };
 
 /// Reads objects that follow one another, or that are the elements of one array, one at a time.
-class JsonCursor : public RecordCursor, private std::streambuf {
+class JsonCursor : public RecordCursor {
  public:
-  JsonCursor(const files::Contents& contents, std::string_view text, const Binder& binder)
-      : name_(contents.name()), binder_(binder), trail_(contents) {
-    char* start = const_cast<char*>(text.data());
-    setg(start, start, start + text.size());
-    in_array_ = accept('[');
-  }
+  JsonCursor(const TextFile& file, const Binder& binder)
+      : name_(file.name()), binder_(binder), text_(file), in_array_(accept('[')) {}
 
   bool next(Assignment& assignment) override {
     if (in_array_ && accept(']')) {
@@ -104,48 +100,40 @@ class JsonCursor : public RecordCursor, private std::streambuf {
     }
     ++records_;
     JsonRecord record(binder_, assignment);
-    std::istream stream(this);
+    std::istream stream(&text_);
     nlohmann::json::sax_parse(stream, &record, nlohmann::json::input_format_t::json, /*strict=*/false,
                               /*ignore_comments=*/true);
-    trail_.advance_to(gptr());
     return true;
   }
 
-  std::string where() const override {
-    return fmt::format("{}:{}", name_, 1 + std::count(eback(), gptr(), '\n'));
-  }
+  std::string where() const override { return fmt::format("{}:{}", name_, text_.line()); }
 
  private:
   /// Skips blanks and `//` comments.
   std::string_view rest() {
-    std::string_view text(gptr(), egptr());
-    for (;;) {
-      text.remove_prefix(std::min(text.find_first_not_of(" \t\r\n"), text.size()));
-      if (!text.starts_with("//")) break;
-      text.remove_prefix(std::min(text.find_first_of("\r\n"), text.size()));
+    while (text_.skip_blanks().starts_with("//")) {
+      for (int next = 0; next != '\n' && next != '\r' && next != EOF;) next = text_.sbumpc();
     }
-    setg(eback(), egptr() - text.size(), egptr());
-    return text;
+    return text_.ahead();
   }
 
   bool accept(char punctuation) {
     const bool found = rest().starts_with(punctuation);
-    if (found) gbump(1);
+    if (found) text_.skip(1);
     return found;
   }
 
   const std::string& name_;
   const Binder& binder_;
-  Trail trail_;
-  bool in_array_ = false;
+  TextStream text_;
+  bool in_array_;
   uint64_t records_ = 0;
 };
 
 }  // namespace
 
-std::unique_ptr<RecordCursor> open_json(const files::Contents& contents, std::string_view text,
-                                        const Binder& binder) {
-  return std::make_unique<JsonCursor>(contents, text, binder);
+std::unique_ptr<RecordCursor> open_json(const TextFile& file, const Binder& binder) {
+  return std::make_unique<JsonCursor>(file, binder);
 }
 
 }  // namespace lutra::api

@@ -4,7 +4,7 @@
 #include <string>
 
 #include "api/values/binder.h"
-#include "files/contents.h"
+#include "api/values/text_file.h"
 
 namespace lutra::api {
 
@@ -27,28 +27,7 @@ class RecordSource {
   virtual std::unique_ptr<RecordCursor> open(const Binder& binder, const MessageSink& warn) const = 0;
 };
 
-/// `text` is `contents` without its byte-order mark.
-std::unique_ptr<RecordCursor> open_json(const files::Contents& contents, std::string_view text,
-                                        const Binder& binder);
-std::unique_ptr<RecordCursor> open_csv(const files::Contents& contents, std::string_view text,
-                                       const Binder& binder, const MessageSink& warn);
-
-/// Lets go of what a reader has passed, so that a long file takes no more memory than a short one.
-class Trail {
- public:
-  explicit Trail(const files::Contents& contents) : contents_(&contents), behind_(contents.bytes().data()) {}
-
-  void advance_to(const char* position) {
-    constexpr ptrdiff_t kStride = 1 << 20;
-    const auto* now = reinterpret_cast<const uint8_t*>(position);
-    if (now - behind_ < kStride) return;
-    contents_->release({behind_, now});
-    behind_ = now;
-  }
-
- private:
-  const files::Contents* contents_;
-  const uint8_t* behind_;
-};
+std::unique_ptr<RecordCursor> open_json(const TextFile& file, const Binder& binder);
+std::unique_ptr<RecordCursor> open_csv(const TextFile& file, const Binder& binder, const MessageSink& warn);
 
 }  // namespace lutra::api

@@ -4,7 +4,6 @@
 
 #include "api/fields.h"
 #include "api/values/source.h"
-#include "files/container.h"
 #include "lutra/error.h"
 
 namespace lutra {
@@ -12,36 +11,23 @@ namespace {
 
 class FileSource : public api::RecordSource {
  public:
-  explicit FileSource(const std::string& path) : contents_(path), text_(contents_.text()) {
-    constexpr std::string_view kByteOrderMark = "\xef\xbb\xbf";
-    if (text_.starts_with(kByteOrderMark)) text_.remove_prefix(kByteOrderMark.size());
-    if (api::trim(text_).empty()) throw ValueError(fmt::format("{}: the file is empty", path));
-    if (files::peek_kind(path)) {
-      throw ValueError(
-          fmt::format("{}: this is a Lutra file, but clear values are needed, as JSON or CSV", path));
-    }
-    if (text_.substr(0, 8).find('\0') != std::string_view::npos) {
-      throw ValueError(fmt::format("{}: not UTF-8 text; save it as JSON or CSV in UTF-8", path));
-    }
-  }
+  explicit FileSource(const std::string& path) : file_(path) {}
 
-  std::string name() const override { return contents_.name(); }
+  std::string name() const override { return file_.name(); }
 
   std::unique_ptr<api::RecordCursor> open(const api::Binder& binder, const MessageSink& warn) const override {
-    return is_json() ? api::open_json(contents_, text_, binder)
-                     : api::open_csv(contents_, text_, binder, warn);
+    return is_json() ? api::open_json(file_, binder) : api::open_csv(file_, binder, warn);
   }
 
  private:
   bool is_json() const {
     const std::string path = api::to_lower(name());
     if (path.ends_with(".csv") || path.ends_with(".tsv")) return false;
-    const char first = api::trim(text_).front();
+    const char first = api::TextStream(file_).skip_blanks().front();
     return first == '{' || first == '[' || path.ends_with(".json") || path.ends_with(".jsonl");
   }
 
-  files::Contents contents_;
-  std::string_view text_;
+  api::TextFile file_;
 };
 
 class CalledSource : public api::RecordSource {

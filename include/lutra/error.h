@@ -28,6 +28,12 @@ class FileError : public Error {
   using Error::Error;
 };
 
+/// A failure that came after an output had taken its place, so that the work must not simply be repeated.
+class LateError : public FileError {
+ public:
+  using FileError::FileError;
+};
+
 /// A run that was stopped through its stop token.
 class Stopped : public Error {
  public:

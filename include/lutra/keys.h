@@ -52,6 +52,9 @@ struct Keys {
   SecretKey secret_key;
   PublicKey public_key;
   ServerKey server_key;
+
+  /// Writes the three files as `Machine::write_keys` does, so that the folder never holds keys of two sets.
+  void save(const std::string& folder, bool force = false) const;
 };
 
 }  // namespace lutra

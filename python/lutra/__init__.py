@@ -5,7 +5,7 @@ inputs = keys.secret.encrypt(program, v=[1, 2, 3])
 keys.secret.decrypt(lutra.run(program, keys.server, inputs))   # {"best": 3}
 """
 
-from ._core import Error, Field, FileError, InputError, ProgramError, version
+from ._core import Error, Field, FileError, InputError, LateError, ProgramError, version
 from ._keys import Ciphertext, Keys, PublicKey, SecretKey, ServerKey, keygen
 from ._machine import cost, cycles, run, seal, simulate
 from ._program import PROGRAMS, Program, SealedProgram, Table, assemble
@@ -21,6 +21,7 @@ __all__ = [
     "FileError",
     "InputError",
     "Keys",
+    "LateError",
     "Program",
     "ProgramError",
     "PublicKey",

@@ -108,13 +108,10 @@ class Keys:
 
     def save(self, folder: PathLike, *, force: bool = False) -> None:
         """Without `force`, writes nothing if the folder has any of the three keys."""
-        keys = {Path(folder, f"{name}.key"): key for name, key in vars(self).items()}
-        for path in keys:
+        for path in (Path(folder, f"{name}.key") for name in vars(self)):
             if path.exists() and not force:
                 raise _core.FileError(f"{path}: already exists; pass force=True to overwrite it")
-        Path(folder).mkdir(parents=True, exist_ok=True)
-        for path, key in keys.items():
-            key.save(path, force=force)
+        _core.save_keys(self.secret._core, self.public._core, self.server._core, os.fspath(folder), force)
 
 
 def keygen(backends: Sequence[str] = (), *, threads: int | None = None) -> Keys:

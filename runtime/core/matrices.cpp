@@ -83,13 +83,15 @@ SeededRows::SeededRows(files::Reader& reader, Ring ring, size_t count) : ring_(r
   reader.read_span(seed_);
   word_bytes_ = reader.read<uint8_t>();
   reader.require(word_bytes_ >= kMinWordBytes && word_bytes_ <= 8, "a key's words have an impossible size");
-  bodies_ = reader.read_bytes(count * ring.degree * word_bytes_);
+  bodies_ = reader.take(count * ring.degree * word_bytes_);
 }
 
 void SeededRows::load(size_t row, double* ciphertext) const {
   load_masks(seed_, row, {ciphertext, ring_.dimension()});
+  std::vector<uint8_t> body(ring_.degree * word_bytes_);
+  bodies_.read(row * body.size(), body);
   // Two 32-bit loads, which overlap unless the word has all eight bytes.
-  const uint8_t* from = &bodies_[row * ring_.degree * word_bytes_];
+  const uint8_t* from = body.data();
   const size_t dropped = 64 - 8 * word_bytes_;
   for (size_t j = ring_.dimension(); j < ring_.words(); ++j, from += word_bytes_) {
     uint32_t low = 0;

@@ -45,7 +45,7 @@ class SeededRows {
   Ring ring_;
   Seed seed_{};
   size_t word_bytes_;
-  std::span<const uint8_t> bodies_;
+  files::Region bodies_;
 };
 
 /// Matrices in the kernels' form.

@@ -143,7 +143,46 @@ TEST_CASE("an ambiguous or bad cell is named by its row and column") {
   check_has(from_file("a.csv", "weight,Weight\n1,2\n"), "more than once");
   check_has(from_file("a.csv", "weight,v[0],v[1],x\n"), "no records");
   check_has(from_file("a.csv", "1,2,3,4\n"), "no CSV header");
-  check_has(from_file("a.csv", std::string_view("\xff\xfew\0e\0", 6)), "UTF-8");
+  check_has(from_file("a.csv", std::string_view("w\0e\0", 4)), "UTF-8");
+}
+
+TEST_CASE("a row of empty cells is never dropped without a word") {
+  const Scratch scratch;
+  std::string warnings;
+  const Machine noting({.warn = [&](std::string_view text) { warnings += text; }});
+  const auto read = [&](const char* source, const char* table) {
+    noting.simulate(Program::assemble(source), Values().add_file(scratch.write("a.csv", table)),
+                    [](const Outcome&) {});
+  };
+  check_has(message_of<ValueError>([&] { read(".state u8 x", "x\n1\n\"\"\n3\n"); }),
+            "row 3, column 1: x: the cell is empty");
+  read(".state u8 x", "x\n1\n3\n\n");
+  CHECK(warnings.empty());
+  read(".state u8 x, y", "x,y\n1,2\n,\n3,4\n");
+  check_has(warnings, "row 3: warning: passing over this row of empty cells");
+}
+
+TEST_CASE("a cell is quoted as it was written") {
+  check_has(from_file("a.csv", "weight,v,x\n\"$42,338.00 or so\",hex:0000,1\n"), "'$42,338.00 or so'");
+}
+
+TEST_CASE("records and long rows are read across blocks of the file") {
+  const Scratch scratch;
+  const Program program = Program::assemble(".state u16 n");
+  std::string csv = "note,n\r\n";
+  std::string json;
+  std::string expected = "n\n";
+  for (int n = 0; n < 3000; ++n) {
+    const std::string padding(n == 7 ? 200'000 : n % 97, ' ');
+    csv += fmt::format("\"a{}b\",{}\r\n", padding, n);
+    json += fmt::format("// {0}\n{0}{{\"n\": {1}}}\n", padding, n);
+    expected += fmt::format("{}\n", n);
+  }
+  CHECK((simulated(program, Values().add_file(scratch.write("a.csv", csv)), Format::Csv) == expected));
+  CHECK((simulated(program, Values().add_file(scratch.write("a.json", json)), Format::Csv) == expected));
+  check_has(message_of<ValueError>(
+                [&] { simulated(program, Values().add_file(scratch.write("b.json", json + "x"))); }),
+            "b.json:6001:");
 }
 
 TEST_CASE("sources of clear records pair by position") {

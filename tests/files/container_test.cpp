@@ -41,10 +41,10 @@ void check_refused(const Bytes& bytes, Kind kind, std::string_view cause) {
 }
 
 TEST_CASE("a container's bytes are as documented") {
-  const Bytes bytes = sample(Kind::Result);
+  const Bytes bytes = sample(Kind::SecretKey);
   CHECK(to_hex(std::span(bytes).first(bytes.size() - sizeof(Digest))) ==
         "894c555452410d0a"
-        "0600"
+        "0100"
         "0100"
         "00000000"
         "01020300000000000000000000000000"
@@ -105,6 +105,37 @@ TEST_CASE("a payload of many chunks comes back, from a file and from memory, and
     check_refused(bytes, Kind::Inputs, "checksum");
     bytes[at] ^= 1;
   }
+}
+
+TEST_CASE("a file that is overwritten while in use gives its first contents, or a message") {
+  const test::Scratch scratch;
+  for (const size_t size : {size_t{1000}, 8 * kChunkBytes}) {
+    for (const size_t later_size : {size, size_t{10}}) {
+      Writer writer(scratch.path("in"), Kind::Inputs, kKey);
+      writer.write_span(Bytes(size, 1));
+      writer.commit();
+      std::filesystem::last_write_time(scratch.path("in"), {});
+      Reader reader(scratch.path("in"));
+      scratch.write("in", std::string(later_size + sizeof(Header) + sizeof(Digest), 2));
+      if (size < kChunkBytes) {
+        CHECK(reader.read_bytes(size) == Bytes(size, 1));
+      } else {
+        check_has(test::message_of<FileError>([&] { reader.read_bytes(size); }),
+                  "changed while it was in use");
+      }
+    }
+  }
+}
+
+TEST_CASE("a large file that is replaced while in use can still be read") {
+  const test::Scratch scratch;
+  const Bytes first(8 * kChunkBytes, 1);
+  Writer writer(scratch.path("in"), Kind::Inputs, kKey);
+  writer.write_span(first);
+  writer.commit();
+  Reader reader(scratch.path("in"));
+  write_text(scratch.path("in"), "later");
+  CHECK((reader.read_bytes(first.size()) == first));
 }
 
 TEST_CASE("a claimed size is not believed") {

@@ -60,6 +60,18 @@ TEST_CASE("a key is replaced only by force, and a secret one is private") {
   CHECK_THROWS_AS(Writer(scratch.write("notes", "mine"), Kind::SecretKey, {}), FileError);
 }
 
+TEST_CASE("a replaced file keeps its mode, but a secret is always private") {
+  const test::Scratch scratch;
+  const std::string path = scratch.write("out", "old");
+  for (const fs::perms mode : {fs::perms{0600}, fs::perms{0664}}) {
+    fs::permissions(path, mode);
+    write_text(path, "new");
+    CHECK(fs::status(path).permissions() == mode);
+  }
+  Writer(path, Kind::SecretKey, {}, true).commit();
+  CHECK(fs::status(path).permissions() == fs::perms{0600});
+}
+
 TEST_CASE("a link is written through, and a device is written into") {
   const test::Scratch scratch;
   fs::create_symlink(scratch.write("real", "old"), scratch.path("link"));
