@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.25)
-project(Lutra VERSION 0.1.0 DESCRIPTION "An encrypted 8/16-bit processor" LANGUAGES C CXX)
+project(Lutra VERSION 0.1.0 DESCRIPTION "An encrypted processor" LANGUAGES C CXX)
 
 option(LUTRA_TESTS "Build the tests and benchmarks" ON)
 option(LUTRA_PYTHON "Build the Python module" OFF)
@@ -15,7 +15,7 @@ include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
 
 # Each layer uses only those before it.
-foreach(layer isa assembler files runtime vm sealed api cli mpi)
+foreach(layer isa assembler files runtime vm sealed api cli)
   if(EXISTS ${PROJECT_SOURCE_DIR}/${layer}/CMakeLists.txt)
     add_subdirectory(${layer})
   endif()
@@ -34,5 +34,5 @@ if(LUTRA_TESTS)
   add_subdirectory(bench)
 endif()
 if(LUTRA_TESTS OR LUTRA_FUZZ)
-  add_subdirectory(fuzz)
+  add_subdirectory(tests/fuzz/targets)
 endif()

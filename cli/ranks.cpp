@@ -7,8 +7,8 @@
 #include <thread>
 
 #include "cli/console.h"
+#include "cli/mpi/world.h"
 #include "lutra/error.h"
-#include "mpi/world.h"
 
 namespace lutra::cli {
 namespace {

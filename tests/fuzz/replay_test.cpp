@@ -1,5 +1,5 @@
-#include "fuzz/targets.h"
 #include "tests/files/support.h"
+#include "tests/fuzz/targets/targets.h"
 
 namespace lutra::test {
 namespace {
@@ -12,7 +12,8 @@ const fuzz::Target& target_named(std::string_view name) {
 }
 
 TEST_CASE("kept inputs are refused if their name says so, and otherwise accepted") {
-  for (const auto& entry : std::filesystem::recursive_directory_iterator(LUTRA_SOURCE_DIR "/fuzz/inputs")) {
+  for (const auto& entry :
+       std::filesystem::recursive_directory_iterator(LUTRA_SOURCE_DIR "/tests/fuzz/inputs")) {
     if (entry.is_directory()) continue;
     const std::filesystem::path& path = entry.path();
     INFO(path.string());

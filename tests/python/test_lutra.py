@@ -136,7 +136,7 @@ def test_ctrl_c_stops_a_run_while_other_threads_go_on(keys):
 
 
 def test_the_classifier_example_agrees_with_its_clear_model():
-    line = [sys.executable, ROOT / "examples/classify_wine.py", "4"]
+    line = [sys.executable, ROOT / "python/examples/classify_wine.py", "4"]
     assert "the same as the clear model: 4" in subprocess.check_output(line, text=True)
 
 

@@ -1,6 +1,6 @@
 """Trains a classifier on scikit-learn's wine data, writes it as assembly, and classifies encrypted wines.
 
-usage: python examples/classify_wine.py [RECORDS] [PROGRAM.lasm]
+usage: python python/examples/classify_wine.py [RECORDS] [PROGRAM.lasm]
 
 The data are S. Aeberhard's and M. Forina's, from the UCI Machine Learning Repository: 13 measurements of 178
 wines from three cultivars.

@@ -1,4 +1,4 @@
-#include "fuzz/targets.h"
+#include "tests/fuzz/targets/targets.h"
 
 #include <fmt/core.h>
 #include <sys/mman.h>

@@ -1,4 +1,4 @@
-#include "mpi/world.h"
+#include "cli/mpi/world.h"
 
 #include <mpi.h>
 #include <sched.h>

@@ -5,7 +5,7 @@
 #include <cstdio>
 #include <cstdlib>
 
-#include "fuzz/targets.h"
+#include "tests/fuzz/targets/targets.h"
 
 extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
   using lutra::fuzz::Target;
@@ -14,7 +14,7 @@ extern "C" int LLVMFuzzerTestOneInput(const uint8_t* data, size_t size) {
     const auto all = lutra::fuzz::targets();
     const auto found = std::ranges::find(all, name != nullptr ? name : "", &Target::name);
     if (found != all.end()) return *found;
-    std::fputs("LUTRA_FUZZ_TARGET must name a target of fuzz/targets.cpp\n", stderr);
+    std::fputs("LUTRA_FUZZ_TARGET must name a target of tests/fuzz/targets/targets.cpp\n", stderr);
     std::_Exit(2);
   }();
   lutra::fuzz::feed(target, {reinterpret_cast<const char*>(data), size});
