@@ -30,7 +30,7 @@ std::string describe_effect(const isa::Object& object, const isa::Instruction& i
   }
   if (instruction.op != isa::Op::St && instruction.op != isa::Op::Dc) return taken ? "taken" : "";
   const Field field = field_of(object.variables[instruction.target]);
-  const std::vector<uint16_t>& elements = after.memory()[instruction.target];
+  const std::vector<uint64_t>& elements = after.memory()[instruction.target];
   if (instruction.op == isa::Op::Dc) return fmt::format("{} = {}", field.name, fmt::join(elements, ", "));
   if (index < 0 || index >= field.length) return "out of range";
   return fmt::format("{} = {}", element_name(field, index), decode(field.type, elements[index]));

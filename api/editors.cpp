@@ -9,6 +9,8 @@
 namespace lutra {
 namespace {
 
+constexpr std::array<std::string_view, 5> kTypeNames = {"u8", "i8", "u16", "i16", "q8.8"};
+
 /// Every spelling, with the trailing `i` that an instruction takes if its last operand can be a constant.
 std::vector<std::string> mnemonics(bool control) {
   std::vector<std::string> words;
@@ -58,7 +60,7 @@ highlight default link lasmComment Comment
 let b:current_syntax = "lasm"
 )vim",
                      fmt::join(mnemonics(false), " "), fmt::join(mnemonics(true), " "),
-                     fmt::join(isa::kTypeNames, "\\|"));
+                     fmt::join(kTypeNames, "\\|"));
 }
 
 std::string textmate_grammar() {
@@ -68,7 +70,7 @@ std::string textmate_grammar() {
       {"string.quoted", R"("([^"\\]|\\.)*"|'([^'\\]|\\.)*')"},
       {"entity.name.function", R"(^\s*\w+:|\b\d[fb]\b)"},
       {"variable.parameter", R"(\\(\w+|@|\(\)))"},
-      {"storage.type", any_of(isa::kTypeNames)},
+      {"storage.type", any_of(kTypeNames)},
       {"keyword.other.directive", R"((?<!\w)\.[A-Za-z]+\b)"},
       {"keyword.control", any_of(mnemonics(true))},
       {"support.function", any_of(mnemonics(false))},

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <utility>
 
 #include "lutra/error.h"
 
@@ -24,13 +25,10 @@ constexpr std::array<TypeInfo, 5> kTypes = {{
     {"i16", 1, -32768, 32767},
     {"q8.8", 256, -32768, 32767},
 }};
-static_assert(static_cast<int>(Type::Q8_8) == static_cast<int>(isa::Type::Q8_8));
 
 const TypeInfo& type_info(Type type) { return kTypes.at(static_cast<size_t>(type)); }
 
 }  // namespace
-
-std::string_view name_of(Type type) { return type_info(type).name; }
 
 std::string to_string(const Field& field) {
   return fmt::format("{} {}", name_of(field.type), api::element_name(field, field.length));
@@ -39,7 +37,7 @@ std::string to_string(const Field& field) {
 namespace api {
 
 Field field_of(const isa::Variable& variable) {
-  return {variable.name, static_cast<Type>(variable.type), variable.is_array, variable.length};
+  return {variable.name, variable.type, variable.is_array, variable.length, variable.notation};
 }
 
 std::vector<Field> fields_of(const isa::Object& object, bool (*wanted)(isa::Storage)) {
@@ -54,7 +52,7 @@ std::string element_name(const Field& field, size_t element) {
   return field.is_array ? fmt::format("{}[{}]", field.name, element) : field.name;
 }
 
-uint16_t encode(Type type, double number) {
+uint64_t encode(Type type, double number) {
   const TypeInfo& info = type_info(type);
   const double raw = std::round(number * info.scale);
   if (std::isnan(raw) || raw < info.lowest || raw > info.highest) {
@@ -67,14 +65,16 @@ uint16_t encode(Type type, double number) {
   return static_cast<int>(raw) & (info.highest - info.lowest);
 }
 
-double decode(Type type, uint16_t bits) {
+double decode(Type type, uint64_t bits) {
   const TypeInfo& info = type_info(type);
-  return (bits > info.highest ? bits + 2 * info.lowest : bits) / info.scale;
+  return (std::cmp_greater(bits, info.highest) ? static_cast<int64_t>(bits) + 2 * info.lowest
+                                               : static_cast<int64_t>(bits)) /
+         info.scale;
 }
 
-Value decode(Field field, std::span<const uint16_t> elements) {
+Value decode(Field field, std::span<const uint64_t> elements) {
   Value value{std::move(field)};
-  for (const uint16_t bits : elements) value.elements.push_back(decode(value.field.type, bits));
+  for (const uint64_t bits : elements) value.elements.push_back(decode(value.field.type, bits));
   return value;
 }
 

@@ -12,16 +12,12 @@
 /// Between a program's variables and raw bits, and the public interface's fields and numbers.
 namespace lutra::api {
 
-constexpr bool is_secret_input(isa::Storage storage) {
-  return storage == isa::Storage::Input || storage == isa::Storage::State;
-}
+using isa::is_output;
+using isa::is_secret_input;
 constexpr bool is_public_input(isa::Storage storage) { return storage == isa::Storage::Public; }
 constexpr bool is_input(isa::Storage storage) { return is_secret_input(storage) || is_public_input(storage); }
-constexpr bool is_output(isa::Storage storage) {
-  return storage == isa::Storage::Output || storage == isa::Storage::State;
-}
 
-constexpr unsigned bytes_per_element(Type type) { return isa::width_of(static_cast<isa::Type>(type)) / 8; }
+inline unsigned bytes_per_element(Type type) { return width_of(type) / 8; }
 
 Field field_of(const isa::Variable& variable);
 std::vector<Field> fields_of(const isa::Object& object, bool (*wanted)(isa::Storage));
@@ -30,9 +26,9 @@ std::vector<Field> fields_of(const isa::Object& object, bool (*wanted)(isa::Stor
 std::string element_name(const Field& field, size_t element);
 
 /// Rounds for `q8.8`. Throws `ValueError`, without a name, for a number that the type cannot hold.
-uint16_t encode(Type type, double number);
-double decode(Type type, uint16_t bits);
-Value decode(Field field, std::span<const uint16_t> elements);
+uint64_t encode(Type type, double number);
+double decode(Type type, uint64_t bits);
+Value decode(Field field, std::span<const uint64_t> elements);
 
 std::string_view trim(std::string_view text);
 std::string to_lower(std::string_view text);

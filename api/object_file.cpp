@@ -46,12 +46,13 @@ void put(files::Writer& writer, const isa::Variable& variable) {
   writer.write<isa::Storage>(variable.storage);
   writer.write_flag(variable.is_array);
   writer.write<uint32_t>(variable.length);
-  writer.write_vector(variable.values);
+  writer.write_vector(std::vector<uint16_t>(variable.values.begin(), variable.values.end()));
 }
 
 void get(files::Reader& reader, isa::Variable& variable) {
-  variable = {reader.read_string(), reader.read<isa::Type>(), reader.read<isa::Storage>(),
-              reader.read_flag(),   reader.read<uint32_t>(),  reader.read_vector<uint16_t>()};
+  variable = {reader.read_string(), reader.read<isa::Type>(), reader.read<isa::Storage>(), reader.read_flag(),
+              reader.read<uint32_t>()};
+  for (const uint16_t value : reader.read_vector<uint16_t>()) variable.values.push_back(value);
 }
 
 void put(files::Writer& writer, const isa::Function& function) {

@@ -12,11 +12,10 @@ namespace {
 constexpr std::string_view kArrayLimit = "the array is over the limit of 65,536 elements";
 
 isa::Type take_type(Lexer& lexer) {
-  const auto* found =
-      std::find(isa::kTypeNames.begin(), isa::kTypeNames.end(), lower_case(lexer.peek().text));
-  if (found == isa::kTypeNames.end()) lexer.fail_expecting("a type (u8, i8, u16, i16 or q8.8)");
+  const std::optional<Type> found = type_named(lower_case(lexer.peek().text));
+  if (!found || *found > Type::Q8_8) lexer.fail_expecting("a type (u8, i8, u16, i16 or q8.8)");
   lexer.take();
-  return static_cast<isa::Type>(found - isa::kTypeNames.begin());
+  return *found;
 }
 
 /// Gives the parameters' names, and adds their types to `function`.

@@ -64,7 +64,7 @@ void Names::define_alias(const Lexer& lexer, std::string_view name, isa::Operand
   }
   entries_.find(name)->second.registers.emplace_back(position_, target);
   const auto kind = target.width == 8 ? isa::Symbol::Kind::ByteRegister : isa::Symbol::Kind::WordRegister;
-  aliases_.push_back({std::string(name), kind, target.value, position_});
+  aliases_.push_back({std::string(name), kind, static_cast<uint32_t>(target.value), position_});
 }
 
 void Names::define_label(const Lexer& lexer, std::string_view name) {

@@ -163,9 +163,9 @@ uint16_t to_raw(Number value, isa::Type type) {
   const int64_t count = int64_t{1} << isa::width_of(type);
   const int64_t lowest = type == isa::Type::U8 || type == isa::Type::U16 ? 0 : -count / 2;
   if (raw >= lowest && raw < lowest + count) return static_cast<uint16_t>(raw & (count - 1));
-  throw ArithmeticError(fmt::format(
-      "{} is outside the range of {} ({} to {})", value.text(), isa::kTypeNames.at(static_cast<size_t>(type)),
-      from_raw(lowest, type).text(), from_raw(lowest + count - 1, type).text()));
+  throw ArithmeticError(fmt::format("{} is outside the range of {} ({} to {})", value.text(), name_of(type),
+                                    from_raw(lowest, type).text(),
+                                    from_raw(lowest + count - 1, type).text()));
 }
 
 Number from_raw(uint16_t raw, isa::Type type) {

@@ -44,6 +44,7 @@ class OperandParser {
  private:
   bool has_slot(size_t slot) const {
     if (slot == form_.slots.size() || form_.slots[slot].role == Role::None) return false;
+    if (form_.slots[slot].is_optional) return false;
     const bool is_argument = form_.has(Role::Function) && form_.slots[slot].role == Role::Value;
     return !is_argument || isa::fixed_width(assembly_.object, instruction_, slot) != 0;
   }
@@ -121,14 +122,14 @@ class OperandParser {
     const std::string_view first = lexer_.peek().text;
     const Number offset = Evaluator(lexer_, assembly_).run(parse_offset(lexer_, assembly_));
     const int64_t whole = blaming(lexer_, lexer_.since(first), [&] { return offset.integer(); });
-    instruction_.offset =
-        static_cast<int32_t>(std::clamp<int64_t>(whole, -isa::kMaxIndexOffset, isa::kMaxIndexOffset));
+    instruction_.offset = std::clamp<int64_t>(whole, -65536, 65536);
   }
 
   /// The width that a slot must have, and the operand that decides it, if one does.
   std::pair<unsigned, std::string_view> width_of_slot(size_t slot) const {
     const Width rule = form_.slots[slot].width;
-    if (rule == Width::Either)
+    if (rule == Width::Half || rule == Width::Narrower) return {8, mnemonic_};
+    if (rule == Width::Either || rule == Width::Short)
       return {written_[slot].as_register ? written_[slot].as_register->width : 16, ""};
     for (size_t other = 0; other < form_.slots.size(); ++other) {
       const Role role = form_.slots[other].role;

@@ -3,7 +3,8 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <cstdlib>
+
+#include "isa/address.h"
 
 namespace lutra::isa {
 namespace {
@@ -16,47 +17,39 @@ constexpr bool rows_follow_op() {
 }
 static_assert(rows_follow_op());
 
-Signature signature_at(const Definition& row, uint8_t shared, std::array<uint8_t, 2> either) {
-  std::array<uint8_t, 4> widths{};
-  size_t next_either = 0;
-  for (size_t i = 0; i < widths.size() && row.form->slots[i].role != Slot::Role::None; ++i) {
-    const Slot::Width rule = row.form->slots[i].width;
-    if (rule == Slot::Width::Shared) {
-      widths[i] = shared;
-    } else if (rule == Slot::Width::Either) {
-      widths[i] = either.at(next_either++);
-    } else {
-      widths[i] = rule == Slot::Width::Byte ? 8 : 16;
-    }
+/// Adds every way to give widths to the slots from `slot` on.
+void add_signatures(const Definition& row, unsigned shared, unsigned widest, size_t slot,
+                    std::array<uint8_t, 4> widths, std::vector<Signature>& signatures) {
+  const bool is_past = slot == widths.size() || row.form->slots[slot].role == Slot::Role::None;
+  if (is_past || row.form->slots[slot].is_optional)
+    signatures.push_back({row.op, widths[0], {widths[1], widths[2], widths[3]}});
+  if (is_past) return;
+  for (const uint8_t width : kWidths) {
+    if (width > widest || !allows(row.form->slots[slot].width, width, shared)) continue;
+    widths[slot] = width;
+    add_signatures(row, shared, widest, slot + 1, widths, signatures);
   }
-  return {row.op, widths[0], {widths[1], widths[2], widths[3]}};
 }
 
-std::vector<Signature> list_signatures() {
-  std::vector<Signature> signatures;
-  for (const Definition& row : kInstructions) {
-    if (!has_meaning(row.op)) continue;
-    for (unsigned choice = 0; choice < 8; ++choice) {
-      const auto width = [&](unsigned bit) -> uint8_t { return (choice >> bit & 1) != 0 ? 16 : 8; };
-      signatures.push_back(signature_at(row, width(0), {width(1), width(2)}));
-    }
-  }
-  std::sort(signatures.begin(), signatures.end());
-  signatures.erase(std::unique(signatures.begin(), signatures.end()), signatures.end());
-  return signatures;
-}
-
-std::string operand_text(const Operand& operand) {
+std::string operand_text(const Object& object, const Operand& operand) {
   if (operand.kind == Operand::Kind::Constant) return std::to_string(operand.value);
-  if (operand.kind == Operand::Kind::None) return "";
-  return fmt::format("{}{}", operand.width == 8 ? 'r' : 'w', operand.value);
+  return operand.is_register() ? register_name(object, operand) : "";
 }
 
-std::string element_text(const Variable& variable, const Operand& index, int64_t offset) {
+std::string element_text(const Variable& variable, const std::string& index, int64_t offset) {
   if (!variable.is_array) return variable.name;
-  if (offset == 0) return fmt::format("{}[{}]", variable.name, operand_text(index));
-  return fmt::format("{}[{} {} {}]", variable.name, operand_text(index), offset < 0 ? '-' : '+',
-                     std::abs(offset));
+  if (offset == 0) return fmt::format("{}[{}]", variable.name, index);
+  return fmt::format("{}[{} {} {}]", variable.name, index, offset < 0 ? '-' : '+',
+                     offset < 0 ? -static_cast<uint64_t>(offset) : offset);
+}
+
+std::string string_text(std::string_view text) {
+  std::string quoted = "\"";
+  for (const unsigned char byte : text) {
+    const bool is_plain = byte >= ' ' && byte != '"' && byte != '\\' && byte != 0x7f;
+    quoted += is_plain ? std::string(1, byte) : fmt::format("\\{:03o}", byte);
+  }
+  return quoted + '"';
 }
 
 std::string label_text(const Object& object, uint32_t target) {
@@ -77,9 +70,39 @@ const Definition* find_instruction(std::string_view spelling) {
   return row == kInstructions.end() ? nullptr : row;
 }
 
-const std::vector<Signature>& all_signatures() {
-  static const std::vector<Signature> signatures = list_signatures();
+bool allows(Slot::Width rule, unsigned width, unsigned shared) {
+  switch (rule) {
+    case Slot::Width::Shared:
+      return is_width(width) && width == shared;
+    case Slot::Width::Half:
+      return is_width(width) && 2 * width == shared;
+    case Slot::Width::Narrower:
+      return is_width(width) && width < shared;
+    case Slot::Width::Short:
+      return width == 8 || width == 16;
+    case Slot::Width::Address:
+      return width == kAddressWidth;
+    case Slot::Width::Either:
+    case Slot::Width::Typed:
+      break;
+  }
+  return is_width(width);
+}
+
+std::vector<Signature> all_signatures(unsigned widest) {
+  std::vector<Signature> signatures;
+  for (const Definition& row : kInstructions) {
+    if (!has_meaning(row.op)) continue;
+    for (const unsigned shared : kWidths) add_signatures(row, shared, widest, 0, {}, signatures);
+  }
+  std::sort(signatures.begin(), signatures.end());
+  signatures.erase(std::unique(signatures.begin(), signatures.end()), signatures.end());
   return signatures;
+}
+
+std::string register_name(const Object& object, const Operand& operand) {
+  if (operand.value >= kFirstNamedRegister) return object.registers[operand.value - kFirstNamedRegister].name;
+  return fmt::format("{}{}", operand.width == 8 ? 'r' : 'w', operand.value);
 }
 
 std::string name_of(const Signature& signature) {
@@ -95,8 +118,6 @@ std::string name_of(const Signature& signature) {
 
 unsigned fixed_width(const Object& object, const Instruction& instruction, size_t slot) {
   const Form& form = form_of(instruction.op);
-  const Slot::Width rule = form.slots.at(slot).width;
-  if (rule != Slot::Width::Typed) return rule == Slot::Width::Byte ? 8 : 16;
   if (form.has(Slot::Role::Function)) {
     const Function& function = object.functions[instruction.target];
     if (form.slots[slot].role == Slot::Role::Destination) return width_of(function.result);
@@ -123,18 +144,24 @@ std::string disassemble(const Object& object, const Instruction& instruction) {
       case Slot::Role::None:
         return "";
       case Slot::Role::Destination:
-        return operand_text(instruction.destination);
+        return operand_text(object, instruction.destination);
       case Slot::Role::Function:
         return object.functions[instruction.target].name;
       case Slot::Role::Element:
-        return element_text(object.variables[instruction.target], *source++, instruction.offset);
+        return element_text(object.variables[instruction.target], operand_text(object, *source++),
+                            instruction.offset);
       case Slot::Role::BitArray:
         return object.variables[instruction.target].name;
       case Slot::Role::Label:
         return label_text(object, instruction.target);
-      default:
-        return operand_text(*source++);
+      case Slot::Role::Message:
+        return string_text(object.messages[instruction.target]);
+      case Slot::Role::Value:
+      case Slot::Role::Count:
+      case Slot::Role::Register:
+        break;
     }
+    return operand_text(object, *source++);
   };
   std::string text(mnemonic_of(instruction.op));
   const char* separator = " ";

@@ -17,7 +17,7 @@ class Lister {
   std::string run() {
     for (const Variable& variable : object_.variables) {
       text_ += fmt::format("{:<7} {} {}{}\n", kStorageNames.at(static_cast<size_t>(variable.storage)),
-                           kTypeNames.at(static_cast<size_t>(variable.type)), variable.name,
+                           lutra::name_of(variable.type), variable.name,
                            variable.is_array ? fmt::format("[{}]", variable.length) : "");
     }
     text_ += fmt::format("\n{:>6} {:>5}  {:<30} tables\n", "index", "line", "instruction");

@@ -4,48 +4,53 @@
 #include <bit>
 #include <cmath>
 #include <stdexcept>
+#include <utility>
+
+#include "isa/instructions.h"
 
 namespace lutra::isa {
 namespace {
 
-int64_t sign_extended(int64_t value, unsigned width) {
-  return width == 8 ? static_cast<int64_t>(static_cast<int8_t>(value)) : static_cast<int16_t>(value);
+/// Holds every sum, signed product and shifted value of 64-bit operands.
+using Wide = __int128;
+
+Wide unsigned_product(Wide a, Wide b) { return static_cast<Wide>(static_cast<unsigned __int128>(a) * b); }
+
+Wide rotated_left(uint64_t value, unsigned count, unsigned width) {
+  return count == 0 ? value : value << count | value >> (width - count);
 }
 
-int64_t rotated_left(int64_t value, int64_t count, unsigned width) {
-  return value << count | value >> (width - count);
-}
+Wide quotient(Wide a, Wide b) { return b == 0 ? -1 : a / b; }
+Wide remainder_of(Wide a, Wide b) { return b == 0 ? a : a % b; }
 
-int64_t quotient(int64_t a, int64_t b) { return b == 0 ? -1 : a / b; }
-int64_t remainder_of(int64_t a, int64_t b) { return b == 0 ? a : a % b; }
-
-int64_t sigmoid(double x, int64_t highest) {
-  return std::min(static_cast<int64_t>(std::floor(256 / (1 + std::exp(-x)) + 0.5)), highest);
+Wide sigmoid(double x, Wide highest) {
+  return std::min<Wide>(static_cast<int64_t>(std::floor(256 / (1 + std::exp(-x)) + 0.5)), highest);
 }
 
 /// The result, before it wraps to the destination's width.
-int64_t unwrapped(const Signature& signature, int64_t a, int64_t b, int64_t c) {
+[[gnu::always_inline]] inline Wide unwrapped(Op op, const Signature& signature, const Arguments& arguments) {
   const unsigned width = signature.operands[0];
-  const int64_t ones = (int64_t{1} << signature.width) - 1;
-  const int64_t highest = ones >> 1;
-  const int64_t signed_a = sign_extended(a, width);
-  const int64_t signed_b = sign_extended(b, width);
+  const Wide a = arguments[0], b = arguments[1], c = arguments[2];
+  const Wide ones = all_ones(signature.width);
+  const Wide highest = ones >> 1;
+  const Wide signed_a = as_signed(arguments[0], width);
+  const Wide signed_b = as_signed(arguments[1], width);
   // clang-format off
-  switch (signature.op) {
-    case Op::Mov: case Op::Zext: case Op::Lo: return a;
+  switch (op) {
+    case Op::Mov: case Op::Zext: case Op::Lo: case Op::Trunc: return a;
     case Op::Not:     return ~a;
     case Op::Neg:     return -a;
-    case Op::Abs:     return std::abs(signed_a);
-    case Op::Relu:    return std::max<int64_t>(signed_a, 0);
-    case Op::Popcnt:  return std::popcount(static_cast<uint16_t>(a));
-    case Op::Clz:     return width - std::bit_width(static_cast<unsigned>(a));
+    case Op::Abs:     return std::max(signed_a, -signed_a);
+    case Op::Relu:    return std::max<Wide>(signed_a, 0);
+    case Op::Popcnt:  return std::popcount(arguments[0]);
+    case Op::Clz:     return width - std::bit_width(arguments[0]);
     case Op::Add:     return a + b;
     case Op::Sub:     return a - b;
-    case Op::Mul: case Op::Mulw: return a * b;
-    case Op::Mulm:    return a * b >> width;
+    case Op::Mul: case Op::Mulw: return unsigned_product(a, b);
+    case Op::Mulm:    return unsigned_product(a, b) >> width;
     case Op::Smulm:   return signed_a * signed_b >> width;
     case Op::Addsat:  return std::min(a + b, ones);
-    case Op::Subsat:  return std::max<int64_t>(a - b, 0);
+    case Op::Subsat:  return std::max<Wide>(a - b, 0);
     case Op::Saddsat: return std::clamp(signed_a + signed_b, -highest - 1, highest);
     case Op::Ssubsat: return std::clamp(signed_a - signed_b, -highest - 1, highest);
     case Op::Carry:   return a + b > ones;
@@ -62,9 +67,9 @@ int64_t unwrapped(const Signature& signature, int64_t a, int64_t b, int64_t c) {
     case Op::Max:     return std::max(a, b);
     case Op::Smin:    return std::min(signed_a, signed_b);
     case Op::Smax:    return std::max(signed_a, signed_b);
-    case Op::Shl:     return a << std::min<int64_t>(b, width);
-    case Op::Shr:     return a >> std::min<int64_t>(b, width);
-    case Op::Sar:     return signed_a >> std::min<int64_t>(b, width);
+    case Op::Shl:     return b >= width ? 0 : a << b;
+    case Op::Shr:     return a >> std::min<Wide>(b, width);
+    case Op::Sar:     return signed_a >> std::min<Wide>(b, width);
     case Op::Rol:     return rotated_left(a, b & (width - 1), width);
     case Op::Ror:     return rotated_left(a, -b & (width - 1), width);
     case Op::Eq:      return a == b;
@@ -81,22 +86,67 @@ int64_t unwrapped(const Signature& signature, int64_t a, int64_t b, int64_t c) {
     case Op::Cdup:    return a != 0 ? b : 0;
     case Op::Ncdup:   return a == 0 ? b : 0;
     case Op::Sext:    return signed_a;
-    case Op::Hi:      return a >> 8;
-    case Op::Pack:    return a << 8 | b;
+    case Op::Hi:      return a >> signature.width;
+    case Op::Pack:    return a << width | b;
     case Op::Smulw:   return signed_a * signed_b;
-    case Op::Qmul:    return signed_a * signed_b >> 8;
+    case Op::Qmul:    return signed_a * signed_b >> (signature.operands[2] == 0 ? width / 2 : std::min<Wide>(c, 127));
     case Op::Sigmoid: return sigmoid(static_cast<double>(signed_a) / (width == 8 ? 16 : 256), ones);
     default:          throw std::invalid_argument("the instruction does not compute a value from its operands");
   }
   // clang-format on
 }
 
+/// With the instruction known at compile time, the loop holds only its own case.
+template <Op kOp>
+void evaluate_all(Signature signature, std::span<uint64_t> results, std::array<const uint64_t*, 3> operands) {
+  for (size_t i = 0; i < results.size(); ++i) {
+    const Wide result = unwrapped(kOp, signature, {operands[0][i], operands[1][i], operands[2][i]});
+    results[i] = static_cast<uint64_t>(result) & all_ones(signature.width);
+  }
+}
+
+template <size_t... kRows>
+constexpr auto loops_of(std::index_sequence<kRows...> /*rows*/) {
+  return std::array{evaluate_all < has_meaning(kInstructions[kRows].op) ? kInstructions[kRows].op
+                                                                        : Op::Nop > ...};
+}
+
+struct Relation {
+  Op op, negation, mirror;
+};
+
+const Relation& relation_of(Op comparison) {
+  using enum Op;
+  static constexpr auto kRelations = std::to_array<Relation>({{Eq, Ne, Eq},
+                                                              {Ne, Eq, Ne},
+                                                              {Lt, Gte, Gt},
+                                                              {Lte, Gt, Gte},
+                                                              {Gt, Lte, Lt},
+                                                              {Gte, Lt, Lte},
+                                                              {Slt, Sgte, Sgt},
+                                                              {Slte, Sgt, Sgte},
+                                                              {Sgt, Slte, Slt},
+                                                              {Sgte, Slt, Slte}});
+  const auto* relation = std::ranges::find(kRelations, comparison, &Relation::op);
+  if (relation == kRelations.end()) throw std::invalid_argument("the instruction is not a comparison");
+  return *relation;
+}
+
 }  // namespace
 
-uint16_t evaluate(const Signature& signature, const Arguments& arguments) {
-  const int64_t result = unwrapped(signature, arguments[0], arguments[1], arguments[2]);
-  return static_cast<uint16_t>(result & ((1 << signature.width) - 1));
+uint64_t evaluate(const Signature& signature, const Arguments& arguments) {
+  return static_cast<uint64_t>(unwrapped(signature.op, signature, arguments)) & all_ones(signature.width);
 }
+
+void evaluate_each(const Signature& signature, std::span<uint64_t> results,
+                   const std::array<const uint64_t*, 3>& operands) {
+  static constexpr auto kLoops = loops_of(std::make_index_sequence<kInstructions.size()>());
+  const auto column = [&](size_t place) { return operands[signature.operands[place] == 0 ? 0 : place]; };
+  kLoops.at(static_cast<size_t>(signature.op))(signature, results, {column(0), column(1), column(2)});
+}
+
+Op negation_of(Op comparison) { return relation_of(comparison).negation; }
+Op mirror_of(Op comparison) { return relation_of(comparison).mirror; }
 
 Op comparison_of(Op branch) {
   // clang-format off

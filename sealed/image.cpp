@@ -48,7 +48,7 @@ vm::Memory Image::elements_of(const Bytecode& bytecode) const {
     for (size_t plane = 0; const uint16_t field : planes_of(instruction)) elements[plane++].push_back(field);
   }
   for (const std::vector<Page>& pages : bytecode.banks) {
-    std::vector<uint16_t>& bank = elements.emplace_back();
+    isa::Elements& bank = elements.emplace_back();
     for (const Page& page : pages) bank.insert(bank.end(), page.begin(), page.end());
   }
   elements.emplace_back(bytecode.memory.begin(), bytecode.memory.end());

@@ -44,9 +44,8 @@ std::string declare_interface(const Interface& interface, Mode mode) {
     const Storage storage = mode != Mode::Resume ? variable.storage
                             : is_output          ? Storage::Output
                                                  : Storage::Var;
-    declarations +=
-        fmt::format("{} {} shared{}[{}]\n", isa::kStorageNames.at(static_cast<size_t>(storage)),
-                    isa::kTypeNames.at(static_cast<size_t>(variable.type)), index, variable.length);
+    declarations += fmt::format("{} {} shared{}[{}]\n", isa::kStorageNames.at(static_cast<size_t>(storage)),
+                                name_of(variable.type), index, variable.length);
     const std::string operands =
         fmt::format("shared{}, {}, {}\n", index, address, isa::width_of(variable.type));
     if (variable.storage != Storage::Output) inputs += "copy_in " + operands;

@@ -32,11 +32,11 @@ Simulator::Run Simulator::run(const vm::Memory& inputs) const {
   vm::Interpreter machine(interpreter_, std::move(memory));
   machine.run(UINT64_MAX);
   const vm::Memory& after = machine.memory();
-  const std::vector<uint16_t>& status = after[variable_named(kStatusName)];
-  const std::vector<uint16_t>& left = after[variable_named(".left")];
+  const std::vector<uint64_t>& status = after[variable_named(kStatusName)];
+  const std::vector<uint64_t>& left = after[variable_named(".left")];
   Run run = {.variables = {after.begin(), after.begin() + shared_},
-             .cycles = most_cycles_ - (left[0] | uint32_t{left[1]} << 16)};
-  if (status[0] != 0) run.fault = status[1] | uint32_t{status[2]} << 16;
+             .cycles = most_cycles_ - static_cast<uint32_t>(left[0] | left[1] << 16)};
+  if (status[0] != 0) run.fault = status[1] | status[2] << 16;
   return run;
 }
 

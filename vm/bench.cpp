@@ -50,9 +50,9 @@ class Experiment {
       : signature_(signature), backend_(backend), secret_(secret), executor_(server) {
     options_ = {.noise = runtime::lhe::noise_model(server.parameters()), .threads = threads};
     if (signature.op != Op::Lut) return;
-    std::vector<uint16_t> values(size_t{1} << signature.width);
+    isa::Elements values(size_t{1} << signature.width);
     std::ranges::generate(values, [&] { return random_word(signature.width); });
-    table_ = std::make_shared<const std::vector<uint16_t>>(std::move(values));
+    table_ = std::make_shared<const isa::Elements>(std::move(values));
   }
 
   /// The one that evaluates the instruction: `lhe` if the one asked for does not take it.

@@ -3,21 +3,24 @@
 #include <cstdint>
 #include <memory>
 #include <optional>
+#include <span>
 #include <unordered_map>
 #include <vector>
 
-#include "isa/meaning.h"
+#include "isa/object.h"
 #include "lutra/backend.h"
+#include "vm/facts.h"
 
 namespace lutra::vm {
 
-/// A public integer, or a secret: the number of the node that computes it, plus `kFirstNode`.
+/// A tagged handle. A secret is the number of the node that computes it, plus `kFirstNode`. A public integer
+/// below `kFirstConstant` is itself, and any other is made by `Graph::constant` and read by `Graph::bits_of`.
 using Value = uint32_t;
-inline constexpr Value kFirstNode = 1 << 16;
+inline constexpr Value kFirstConstant = 1U << 30, kFirstNode = 1U << 31;
 constexpr bool is_secret(Value value) { return value >= kFirstNode; }
 
-/// The results of a table by index; their number is a power of two.
-using TableValues = std::shared_ptr<const std::vector<uint16_t>>;
+/// The results of a table by index. Their number is a power of two, and higher bits of the index are ignored.
+using TableValues = std::shared_ptr<const isa::Elements>;
 
 /// One word-level operation. It yields a word of `signature.width` bits or, if that is 0, a page: up to
 /// 256 bytes of an array. Where a page is an operand, the public 0 is a page with nothing in it.
@@ -41,6 +44,8 @@ struct Node {
   uint32_t a = 0, b = 0, c = 0;
   Backend backend = Backend::Auto;
   uint32_t line = 0;  ///< Of the first instruction that needed it.
+  /// They hold on every path that uses the result. Off those paths, any bits will do for it.
+  Facts facts;
 
   /// Whether a backend evaluates it; the others only name or move values.
   bool computes() const {
@@ -60,15 +65,51 @@ class Graph {
   void set_origin(uint32_t line, Backend backend) { line_ = line, backend_ = backend; }
 
   Value add(Node node);
+  Value constant(uint64_t bits);
+  uint64_t bits_of(Value constant) const {
+    return constant < kFirstConstant ? constant : constants_[constant - kFirstConstant];
+  }
   /// Public if the operands are.
-  Value apply(const isa::Signature& signature, Value x, Value y = 0, Value z = 0);
+  Value apply(const isa::Signature& signature, Value x, Value y = 0, Value z = 0, const Facts& facts = {});
   Value apply(isa::Op op, uint8_t width, Value x, Value y) {
     return apply({op, width, {width, width}}, x, y);
   }
   /// What two paths hold when they meet; `condition` is a secret byte.
   Value select(Value condition, uint8_t width, Value yes, Value no);
-  Value look_up(const TableValues& table, const isa::Signature& widths, Value x, Value y = 0);
-  Value element(Value page, uint32_t byte, uint8_t width);
+  Value look_up(const TableValues& table, const isa::Signature& widths, Value x, Value y = 0,
+                const Facts& facts = {});
+  Value element(Value page, uint32_t byte, uint8_t width, const Facts& facts = {});
+
+  /// The page whose first byte is `byte` of an input file's record.
+  Value source(uint32_t file, uint32_t byte, uint32_t bytes);
+  /// Live value `index` of the previous window; a width of 0 is a page.
+  Value carried(uint32_t index, uint8_t width, const Facts& facts = {});
+
+  /// An element of consecutive pages, at a secret position that is counted from the start of page 0.
+  struct Access {
+    Value position = 0;
+    uint8_t position_width = 16;
+    uint8_t width = 8;  ///< Of an element.
+    uint32_t first_page = 0;
+    std::vector<Value> pages;
+  };
+  Value load(const Access& access, const Facts& facts = {});
+  /// The pages after `value` is stored, which happens only if the byte `inside` is not 0.
+  std::vector<Value> store(const Access& access, Value inside, Value value);
+
+  struct Placed {
+    uint32_t byte = 0;
+    uint8_t width = 8;
+    Value value = 0;
+  };
+  /// `page`, which may be the empty 0, with some words replaced. The result holds `bytes` bytes.
+  Value patch(Value page, uint32_t bytes, std::span<const Placed> words);
+  Value select_page(Value condition, Value yes, Value no);
+
+  /// The same value in `next`, if it is an input's page or an element of one, which need not be carried.
+  std::optional<Value> input_in(Graph& next, Value value) const;
+  /// 0 for a page.
+  uint8_t width_of(Value secret) const { return (*this)[secret].signature.width; }
 
   bool recording() const { return recording_; }
   const std::vector<Node>& nodes() const { return nodes_; }
@@ -79,12 +120,15 @@ class Graph {
 
  private:
   const Node* instruction_of(Value value) const;
-  std::optional<Value> as_extreme(uint8_t width, Value condition, Value yes, Value no);
-  std::optional<Value> as_sum(const isa::Signature& selection, Value condition, Value yes, Value no);
+  std::optional<Value> as_extreme(uint8_t width, Value condition, Value yes, Value no, const Facts& facts);
+  std::optional<Value> as_sum(const isa::Signature& selection, Value condition, Value yes, Value no,
+                              const Facts& facts);
 
   bool recording_ = true;
   std::vector<Node> nodes_;
   std::unordered_multimap<uint64_t, Value> by_hash_;
+  std::vector<uint64_t> constants_;
+  std::unordered_map<uint64_t, Value> constant_handles_;
   std::vector<TableValues> tables_;
   uint64_t weight_ = 0;
   uint32_t line_ = 0;

@@ -74,20 +74,20 @@ void Interpreter::compute(const isa::Instruction& instruction) {
       if (arguments[0] == 0) raise(Fault::Cause::Assert);
       break;
     case Op::Ld: {
-      const uint16_t* element = element_of(instruction);
+      const uint64_t* element = element_of(instruction);
       write(instruction.destination, element != nullptr ? *element : 0);
       break;
     }
     case Op::St:
-      if (uint16_t* element = element_of(instruction)) *element = arguments[1];
+      if (uint64_t* element = element_of(instruction)) *element = arguments[1];
       break;
     case Op::Dc:
-      for (unsigned bit = 0; uint16_t& element : memory_[instruction.target])
+      for (unsigned bit = 0; uint64_t& element : memory_[instruction.target])
         element = (arguments[0] >> bit++) & 1;
       break;
     case Op::Rc: {
-      uint16_t value = 0;
-      for (unsigned bit = 0; const uint16_t element : memory_[instruction.target])
+      uint64_t value = 0;
+      for (unsigned bit = 0; const uint64_t element : memory_[instruction.target])
         value |= (element & 1) << bit++;
       write(instruction.destination, value);
       break;
@@ -104,12 +104,12 @@ void Interpreter::compute(const isa::Instruction& instruction) {
   }
 }
 
-uint16_t Interpreter::read(const isa::Operand& operand) const {
+uint64_t Interpreter::read(const isa::Operand& operand) const {
   if (operand.kind != isa::Operand::Kind::Register) return operand.value;
   return (operand.width == 8 ? bytes_ : words_)[operand.value];
 }
 
-void Interpreter::write(const isa::Operand& destination, uint16_t value) {
+void Interpreter::write(const isa::Operand& destination, uint64_t value) {
   (destination.width == 8 ? bytes_ : words_)[destination.value] = value;
 }
 
@@ -118,11 +118,11 @@ isa::Arguments Interpreter::arguments_of(const isa::Instruction& instruction) co
 }
 
 int64_t Interpreter::index_of(const isa::Instruction& access) const {
-  return int64_t{read(access.sources[0])} + access.offset;
+  return static_cast<int64_t>(read(access.sources[0])) + access.offset;
 }
 
-uint16_t* Interpreter::element_of(const isa::Instruction& access) {
-  std::vector<uint16_t>& elements = memory_[access.target];
+uint64_t* Interpreter::element_of(const isa::Instruction& access) {
+  std::vector<uint64_t>& elements = memory_[access.target];
   const int64_t index = index_of(access);
   if (index >= 0 && index < std::ssize(elements)) return &elements[index];
   ++out_of_range_.try_emplace(position_, OutOfRange{index}).first->second.times;

@@ -48,7 +48,7 @@ class Interpreter {
   std::span<const uint32_t> returns() const { return returns_; }
 
   /// A register's or constant's bits; 0 for no operand.
-  uint16_t read(const isa::Operand& operand) const;
+  uint64_t read(const isa::Operand& operand) const;
   /// Every variable's elements.
   const Memory& memory() const { return memory_; }
   /// The element that a `ld` or `st` would touch now, which may be outside its array.
@@ -65,18 +65,18 @@ class Interpreter {
     uint64_t highest = 0;
   };
 
-  void write(const isa::Operand& destination, uint16_t value);
+  void write(const isa::Operand& destination, uint64_t value);
   isa::Arguments arguments_of(const isa::Instruction& instruction) const;
   void compute(const isa::Instruction& instruction);
-  uint16_t* element_of(const isa::Instruction& access);
+  uint64_t* element_of(const isa::Instruction& access);
   void call(const isa::Instruction& instruction);
   void arrive(uint32_t target, bool by_backward_branch);
   void raise(Fault::Cause cause);
 
   const isa::Object* object_;
   Memory memory_;
-  std::array<uint16_t, isa::kRegisters> bytes_ = {};
-  std::array<uint16_t, isa::kRegisters> words_ = {};
+  std::array<uint64_t, isa::kRegisters> bytes_ = {};
+  std::array<uint64_t, isa::kRegisters> words_ = {};
   uint32_t position_ = 0;
   uint64_t steps_ = 0;
   std::vector<uint32_t> returns_;

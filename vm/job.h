@@ -10,7 +10,7 @@
 namespace lutra::vm {
 
 /// Raw elements by variable, in the order of `Object::variables`; empty for a variable that has none given.
-using Memory = std::vector<std::vector<uint16_t>>;
+using Memory = std::vector<isa::Elements>;
 
 /// A fault takes three little-endian words: 1 if there was one, then the low and high half of its line.
 inline constexpr uint32_t kFaultBytes = 6;
@@ -48,6 +48,8 @@ struct Job {
   bool optimise = true;
   unsigned threads = 1;
   uint64_t max_steps = isa::kDefaultMaxSteps;
+  /// Off only to resume a version 1 checkpoint, whose values are named by a tracer with no facts or liveness.
+  bool facts = true;
   Dispatch dispatch;
   bool in_company = false;  ///< Other records keep the threads busy, so a plan need only be little work.
 };

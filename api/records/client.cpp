@@ -45,7 +45,7 @@ ClearRecord lay_out(const Assignment& assignment, std::span<const uint32_t> vari
   ClearRecord record;
   for (uint32_t field = 0; field < fields.size(); ++field) {
     const std::vector<bool>& given = assignment.given[variables[field]];
-    const std::vector<uint16_t>& elements = assignment.elements[variables[field]];
+    const std::vector<uint64_t>& elements = assignment.elements[variables[field]];
     const unsigned width = bytes_per_element(fields[field].type);
     for (auto start = std::find(given.begin(), given.end(), true); start != given.end();) {
       const auto end = std::find(start, given.end(), false);
@@ -53,7 +53,7 @@ ClearRecord lay_out(const Assignment& assignment, std::span<const uint32_t> vari
       const uint32_t count = end - start;
       record.bytes.resize(vm::next_place(record.bytes.size(), count * width));
       record.layout.placements.push_back({field, first, count, static_cast<uint32_t>(record.bytes.size())});
-      for (const uint16_t bits : std::span(elements).subspan(first, count)) {
+      for (const uint64_t bits : std::span(elements).subspan(first, count)) {
         record.bytes.push_back(bits & 0xff);
         if (width == 2) record.bytes.push_back(bits >> 8);
       }
@@ -96,8 +96,8 @@ class Batcher {
   uint32_t records_ = 0;
 };
 
-std::vector<uint16_t> elements_at(std::span<const uint8_t> bytes, size_t count, unsigned width) {
-  std::vector<uint16_t> elements(count);
+std::vector<uint64_t> elements_at(std::span<const uint8_t> bytes, size_t count, unsigned width) {
+  std::vector<uint64_t> elements(count);
   for (size_t index = 0; index < count; ++index) {
     elements[index] = width == 1 ? bytes[index] : bytes[2 * index] | bytes[2 * index + 1] << 8;
   }
@@ -108,8 +108,8 @@ Outcome read_outcome(std::span<const uint8_t> record, const vm::Layout& layout,
                      std::span<const Field> fields) {
   Outcome outcome;
   if (layout.fault) {
-    const std::vector<uint16_t> words = elements_at(record.subspan(*layout.fault), vm::kFaultBytes / 2, 2);
-    const uint32_t line = words[1] | uint32_t{words[2]} << 16;
+    const std::vector<uint64_t> words = elements_at(record.subspan(*layout.fault), vm::kFaultBytes / 2, 2);
+    const uint32_t line = words[1] | words[2] << 16;
     if (words[0] != 0) outcome.fault = Fault{line, fmt::format("the program faulted at line {}", line)};
   }
   for (const vm::Placement& placement : layout.placements) {

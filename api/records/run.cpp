@@ -34,7 +34,8 @@ RunIdentity identify(const isa::Object& object, const std::vector<Ciphertext>& i
   for (const Ciphertext& input : inputs)
     identity.inputs = chain(identity.inputs, input.file().reader().checksum());
   for (uint64_t left = publics.count(); left > 0; --left) {
-    for (const std::vector<uint16_t>& elements : publics_of(object, publics.next())) {
+    for (const isa::Elements& given : publics_of(object, publics.next())) {
+      const std::vector<uint16_t> elements(given.begin(), given.end());
       if (!elements.empty())
         identity.publics = chain(identity.publics, files::bytes_of(elements.data(), elements.size()));
     }

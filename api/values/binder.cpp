@@ -21,7 +21,7 @@ std::string list_names(std::vector<std::string> names) {
   return fmt::to_string(fmt::join(names, ", "));
 }
 
-std::vector<uint16_t> elements_of(const Entry& entry, Type type, size_t count) {
+std::vector<uint64_t> elements_of(const Entry& entry, Type type, size_t count) {
   try {
     if (const auto* text = std::get_if<std::string>(&entry.value)) return parse_elements(*text, type, count);
     return encode_elements(std::get<std::vector<double>>(entry.value), type, count);
@@ -76,7 +76,7 @@ void Binder::bind(const Entry& entry, Assignment& assignment) const {
   assignment.elements[variable].resize(field.length);
   assignment.given[variable].resize(field.length);
   size_t index = element.value_or(0);
-  for (const uint16_t bits : elements_of(entry, field.type, element ? 1 : field.length)) {
+  for (const uint64_t bits : elements_of(entry, field.type, element ? 1 : field.length)) {
     if (assignment.given[variable][index]) {
       throw ValueError(fmt::format("{} is given more than once", element_name(field, index)));
     }

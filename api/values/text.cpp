@@ -17,12 +17,12 @@ bool parse_whole(std::string_view text, Number& number, Base... base) {
   return error == std::errc() && end == text.end();
 }
 
-std::vector<uint16_t> parse_hex(std::string_view digits, Type type, size_t count) {
+std::vector<uint64_t> parse_hex(std::string_view digits, Type type, size_t count) {
   const size_t each = 2 * bytes_per_element(type);
   if (digits.size() != each * count) {
     throw ValueError(fmt::format("expected {} hex digits, but got {}", each * count, digits.size()));
   }
-  std::vector<uint16_t> elements(count);
+  std::vector<uint64_t> elements(count);
   for (size_t index = 0; index < count; ++index) {
     const std::string_view part = digits.substr(index * each, each);
     if (!parse_whole(part, elements[index], 16)) throw ValueError(quote(part) + " is not hexadecimal");
@@ -30,11 +30,11 @@ std::vector<uint16_t> parse_hex(std::string_view digits, Type type, size_t count
   return elements;
 }
 
-std::vector<uint16_t> parse_characters(std::string_view text, Type type, size_t count) {
+std::vector<uint64_t> parse_characters(std::string_view text, Type type, size_t count) {
   if (text.size() > count) {
     throw ValueError(fmt::format("the text has {} bytes, but only {} fit", text.size(), count));
   }
-  std::vector<uint16_t> elements;
+  std::vector<uint64_t> elements;
   for (const unsigned char byte : text) elements.push_back(type == Type::Q8_8 ? encode(type, byte) : byte);
   elements.resize(count);
   return elements;
@@ -70,7 +70,7 @@ double parse_number(std::string_view text) {
   throw ValueError(quote(trim(text)) + " is not a plain number, such as 12, -3, 0x2a or 0.75");
 }
 
-std::vector<uint16_t> parse_elements(std::string_view text, Type type, size_t count) {
+std::vector<uint64_t> parse_elements(std::string_view text, Type type, size_t count) {
   if (text.starts_with("text:")) return parse_characters(text.substr(5), type, count);
   text = trim(text);
   if (text.starts_with("hex:")) return parse_hex(text.substr(4), type, count);
@@ -84,12 +84,12 @@ std::vector<uint16_t> parse_elements(std::string_view text, Type type, size_t co
   return encode_elements(numbers, type, count);
 }
 
-std::vector<uint16_t> encode_elements(std::span<const double> numbers, Type type, size_t count) {
+std::vector<uint64_t> encode_elements(std::span<const double> numbers, Type type, size_t count) {
   if (numbers.size() != count) {
     throw ValueError(
         fmt::format("expected {} value{}, but got {}", count, count == 1 ? "" : "s", numbers.size()));
   }
-  std::vector<uint16_t> elements;
+  std::vector<uint64_t> elements;
   elements.reserve(count);
   for (const double number : numbers) {
     try {

@@ -24,7 +24,7 @@ Reference parse_reference(std::string_view text);
 double parse_number(std::string_view text);
 
 /// Exactly `count` elements, as raw bits, from a list of numbers, `hex:...` or `text:...`.
-std::vector<uint16_t> parse_elements(std::string_view text, Type type, size_t count);
-std::vector<uint16_t> encode_elements(std::span<const double> numbers, Type type, size_t count);
+std::vector<uint64_t> parse_elements(std::string_view text, Type type, size_t count);
+std::vector<uint64_t> encode_elements(std::span<const double> numbers, Type type, size_t count);
 
 }  // namespace lutra::api

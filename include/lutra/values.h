@@ -9,17 +9,13 @@
 #include <variant>
 #include <vector>
 
+#include "lutra/types.h"
+
 namespace lutra {
 
 namespace api {
 class RecordSource;
 }
-
-/// The numbers are stored in files.
-enum class Type : uint8_t { U8, I8, U16, I16, Q8_8 };
-
-/// As a program writes it: "u8", "q8.8".
-std::string_view name_of(Type type);
 
 /// The name and shape of an input or output.
 struct Field {
@@ -27,6 +23,7 @@ struct Field {
   Type type = Type::U8;
   bool is_array = false;
   uint32_t length = 1;
+  Notation notation;
 
   bool operator==(const Field&) const = default;
 };

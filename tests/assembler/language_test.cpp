@@ -6,7 +6,7 @@
 namespace lutra::assembler {
 namespace {
 
-using Values = std::vector<uint16_t>;
+using Values = isa::Elements;
 
 Values values_of(std::string_view text) { return assembled(text).variables.back().values; }
 
@@ -38,7 +38,7 @@ TEST_CASE("operands are stored as the object promises") {
   CHECK(object.code[1].sources[1].value == 255);
   CHECK(object.code[2].sources[1].width == 16);
   CHECK(object.code[3].sources[1].value == 65535);
-  CHECK(assembled(".var u8 v[4]\nld r0, v[r0 + (1 << 40)]").code[0].offset == isa::kMaxIndexOffset);
+  CHECK(assembled(".var u8 v[4]\nld r0, v[r0 + (1 << 40)]").code[0].offset == 65536);
 }
 
 TEST_CASE("instructions may use labels, variables and functions that come later") {

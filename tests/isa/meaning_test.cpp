@@ -54,11 +54,12 @@ constexpr auto kExamples = std::to_array<Example>({
 
 TEST_CASE("every instruction means what the language says") {
   std::set<Op> covered;
+  const std::vector<Signature> signatures = all_signatures(64);
   for (const Example& example : kExamples) {
     INFO(std::string(example.name), " ", example.arguments[0], ", ", example.arguments[1]);
-    const auto signature = std::ranges::find_if(
-        all_signatures(), [&](const Signature& s) { return name_of(s) == example.name; });
-    REQUIRE(signature != all_signatures().end());
+    const auto signature =
+        std::ranges::find_if(signatures, [&](const Signature& s) { return name_of(s) == example.name; });
+    REQUIRE(signature != signatures.end());
     Arguments arguments{};
     for (size_t i = 0; i < arguments.size(); ++i)
       arguments[i] = example.arguments[i] & ((1 << signature->operands[i]) - 1);

@@ -45,8 +45,8 @@ TEST_CASE("the deepest sum has the noise that the planner allows for") {
   Trial trial(
       ".input u8 u[32], v[32]\n.output u8 out\n1: ld r1, u[r0]\nld r2, v[r0]\nand r1, r1, r2\nshr r1, r1, 4\n"
       "popcnt r1, r1\nadd r3, r3, r1\nadd r0, r0, 1\nblt r0, 32, 1b\nmul r3, r3, r3\nst out, r3");
-  trial.set("u", std::vector<uint16_t>(32, 255));
-  trial.set("v", std::vector<uint16_t>(32, 255));
+  trial.set("u", isa::Elements(32, 255));
+  trial.set("v", isa::Elements(32, 255));
   check_noise(trial);
 }
 

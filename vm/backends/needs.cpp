@@ -74,7 +74,8 @@ void require_memory(std::span<const Backend> backends, uint64_t available) {
   const uint64_t bytes = memory_of(backends);
   if (bytes <= available) return;
   std::vector<std::string_view> names;
-  std::ranges::transform(backends, std::back_inserter(names), name_of);
+  std::ranges::transform(backends, std::back_inserter(names),
+                         [](Backend backend) { return name_of(backend); });
   throw Error(fmt::format("running on {} takes {:.1f} GB of memory, and only {:.1f} GB is free",
                           fmt::join(names, " and "), bytes / 1e9, available / 1e9));
 }

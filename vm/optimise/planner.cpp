@@ -117,8 +117,9 @@ class Planner {
 
  private:
   Number& number_of(Value value, unsigned width) {
-    return is_secret(value) ? numbers_[value - kFirstNode]
-                            : constants_.emplace_back(Number{Word::constant(width, value)});
+    return is_secret(value)
+               ? numbers_[value - kFirstNode]
+               : constants_.emplace_back(Number{Word::constant(width, window_.graph.bits_of(value))});
   }
   Word& word_of(Value value, unsigned width) { return instructions_.word_of(number_of(value, width)); }
   PageLeaf page_of(Value value) const {
@@ -155,11 +156,12 @@ class Planner {
       result = tables_->apply(node.signature, {operand(0), operand(1), operand(2)});
     } else if (node.kind == Kind::LookUp) {
       const Word high = operand(0);
-      result = tables_->look_up(*window_.graph.table(node.a), operand(1).joined(high), width);
+      result = tables_->look_up({window_.graph.table(node.a)->begin(), window_.graph.table(node.a)->end()},
+                                operand(1).joined(high), width);
     } else if (node.kind == Kind::Load) {
-      result = tables_->load(pages_of(node, 1), node.a, word(0, 16), width);
+      result = tables_->load(pages_of(node, 1), node.a, operand(0), width);
     } else if (node.kind == Kind::Store) {
-      const std::array words = {word(0, 16), word(1, 8), word(2, node.signature.operands[0])};
+      const std::array words = {operand(0), word(1, 8), word(2, node.signature.operands[2])};
       pages_[index] = tables_->store(pages_of(node, 3), node.a, words[0], words[1], words[2]);
     } else {
       pages_[index] = {tables_->select(word(0, 8), page_of(node.operands[1]), page_of(node.operands[2]))};
@@ -212,13 +214,14 @@ class Planner {
             arrays_.select(words_.any(word_of(operands[0], 8)), page_of(operands[1]), page_of(operands[2]))};
         break;
       case Kind::Load:
-        number.word = arrays_.load(pages_of(node, 1), node.a, word_of(operands[0], 16), width);
+        number.word =
+            arrays_.load(pages_of(node, 1), node.a, word_of(operands[0], node.signature.operands[0]), width);
         break;
       case Kind::Store: {
-        const Word position = word_of(operands[0], 16);
+        const Word position = word_of(operands[0], node.signature.operands[0]);
         const Bit inside = words_.any(word_of(operands[1], 8));
         pages = arrays_.store(pages_of(node, 3), node.a, position, inside,
-                              word_of(operands[2], node.signature.operands[0]));
+                              word_of(operands[2], node.signature.operands[2]));
         break;
       }
       case Kind::LookUp:
@@ -232,7 +235,7 @@ class Planner {
   }
 
   Word lower_table(const Node& node, Use use) {
-    const std::vector<uint16_t>& table = *window_.graph.table(node.a);
+    const isa::Elements& table = *window_.graph.table(node.a);
     const Word high = word_of(node.operands[0], node.signature.operands[0]);
     return instructions_.tabulated({word_of(node.operands[1], node.signature.operands[1]), high},
                                    node.signature.width, options_.optimise ? use : Use::Moving,

@@ -3,11 +3,9 @@
 #include <cstdint>
 #include <vector>
 
-#include "isa/object.h"
+#include "isa/instructions.h"
 
 namespace lutra::vm {
-
-constexpr bool is_conditional_branch(isa::Op op) { return op >= isa::Op::Bz && op <= isa::Op::Bsge; }
 
 /// The order in which the paths of one call advance, so that those that can meet do. Instructions keep
 /// their order; a path that branches back waits just after its loop's end, for the rest of that turn.

@@ -21,7 +21,8 @@ Tracer::Tracer(const isa::Object& object, const Memory& publics, const std::vect
                bool recording, Backend backend)
     : object_(object), backend_(backend), order_(object), variables_(object, publics), graph_(recording) {
   for (const isa::Function& function : object.functions)
-    functions_.emplace_back(TableValues(), &function.values);
+    functions_.push_back(
+        std::make_shared<const isa::Elements>(function.values.begin(), function.values.end()));
   current_.pages = variables_.initial(sources, graph_);
   for (uint32_t source = 0; source < sources.size(); ++source) {
     if (!sources[source].fault) continue;

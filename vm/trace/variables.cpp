@@ -148,7 +148,7 @@ Value Variables::load(const Pages& pages, const Address& address, Graph& graph) 
   if (reach.last - reach.first < (all_packed ? kFewElements : 4 * kFewElements)) {
     return load_by_selection(pages, address, 0, address.width, graph);
   }
-  Node node{Node::Kind::Load, {.width = width_of(address)}, {position_of(address, graph)}};
+  Node node{Node::Kind::Load, {.width = width_of(address), .operands = {16}}, {position_of(address, graph)}};
   append_packed(pages, address, node, graph);
   const Value inside = test_range(address, graph);
   const Value loaded = graph.add(std::move(node));
@@ -160,12 +160,12 @@ Value Variables::load_from_table(const Pages& pages, const Address& address, Gra
   TableValues& table =
       read_only_[address.variable] ? tables_[{address.variable, address.width, address.offset}] : passing;
   if (!table) {
-    std::vector<uint16_t> values(size_t{1} << address.width);
+    isa::Elements values(size_t{1} << address.width);
     const Reach reach = reach_of(address);
     for (int64_t index = reach.first; index <= reach.last; ++index) {
       values[index] = cell(pages, address.variable, index + address.offset, graph);
     }
-    table = std::make_shared<const std::vector<uint16_t>>(std::move(values));
+    table = std::make_shared<const isa::Elements>(std::move(values));
   }
   return graph.look_up(table, {Op::Lut, width_of(address), {address.width}}, address.index);
 }
@@ -232,7 +232,7 @@ void Variables::store(Pages& pages, const Address& address, Value value, Graph& 
 
 void Variables::store_in_pages(Pages& pages, const Address& address, Value value, Graph& graph) const {
   Node node{Node::Kind::Store,
-            {.width = 0, .operands = {width_of(address)}},
+            {.width = 0, .operands = {16, 8, width_of(address)}},
             {position_of(address, graph), test_range(address, graph), value}};
   if (graph.recording()) append_packed(pages, address, node, graph);
   const Value stored = graph.add(std::move(node));

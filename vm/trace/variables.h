@@ -40,7 +40,7 @@ struct Address {
   uint32_t variable = 0;
   Value index = 0;
   uint8_t width = 16;
-  int32_t offset = 0;
+  int64_t offset = 0;
 };
 
 /// Loads and stores, at public and at secret indexes.
@@ -77,9 +77,9 @@ class Variables {
   void store_in_pages(Pages& pages, const Address& address, Value value, Graph& graph) const;
 
   const isa::Object& object_;
-  std::vector<const std::vector<uint16_t>*> read_only_;  ///< Null for a variable that has pages.
+  std::vector<const isa::Elements*> read_only_;  ///< Null for a variable that has pages.
   std::vector<uint32_t> first_page_;
-  std::map<std::tuple<uint32_t, uint8_t, int32_t>, TableValues> tables_;  ///< Of read-only variables.
+  std::map<std::tuple<uint32_t, uint8_t, int64_t>, TableValues> tables_;  ///< Of read-only variables.
 };
 
 }  // namespace lutra::vm

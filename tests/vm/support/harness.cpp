@@ -64,7 +64,7 @@ void Trial::draw_inputs() {
   }
 }
 
-void Trial::set(const std::string& name, std::vector<uint16_t> values) {
+void Trial::set(const std::string& name, std::vector<uint64_t> values) {
   const size_t index =
       std::ranges::find(object.variables, name, &isa::Variable::name) - object.variables.begin();
   if (object.variables.at(index).storage == Storage::Public) job.publics[index] = values;
@@ -88,7 +88,7 @@ std::vector<uint8_t> Trial::input_bytes() const {
   std::vector<uint8_t> bytes(job.sources[0].bytes);
   for (const Placement& placement : job.sources[0].placements) {
     size_t at = placement.byte;
-    for (const uint16_t value : inputs_[placement.variable]) {
+    for (const uint64_t value : inputs_[placement.variable]) {
       bytes[at++] = value;
       if (isa::width_of(object.variables[placement.variable].type) == 16) bytes[at++] = value >> 8;
     }
@@ -103,7 +103,7 @@ Outcome Trial::read(const Layout& layout, std::span<const uint8_t> bytes) const 
   Outcome outcome;
   for (const Placement& placement : layout.placements) {
     const bool wide = isa::width_of(object.variables[placement.variable].type) == 16;
-    std::vector<uint16_t>& values = outcome.outputs.emplace_back();
+    std::vector<uint64_t>& values = outcome.outputs.emplace_back();
     for (uint32_t i = 0; i < placement.count; ++i)
       values.push_back(wide ? word(placement.byte + 2 * i) : bytes[placement.byte + i]);
   }

@@ -31,7 +31,7 @@ class Trial {
   Trial(const Trial&) = delete;
 
   void draw_inputs();
-  void set(const std::string& name, std::vector<uint16_t> values);
+  void set(const std::string& name, std::vector<uint64_t> values);
 
   Outcome interpret() const;
   /// The plans through the clear executor. With `restart`, it goes on from a snapshot after every window.
