@@ -82,6 +82,9 @@ struct TableLimits {
 };
 
 /// The most variance that each bit of an entered limb brings, on the unit torus, whatever its scale.
+/// Bits that were lifted from equal ciphertexts have equal errors, so deviations add where their scales use
+/// the same level of the selector. Scales that double from bit to bit still keep an index of w bits within w
+/// times this, as a test checks for each backend.
 /// A scale that is not a multiple of 2^-16 is also rounded to one, bit by bit.
 inline constexpr double kEntryNoise = 0x1p-34;
 
@@ -93,7 +96,7 @@ struct TableUse {
 
 struct TableQuote {
   double seconds = 0;       ///< Of one core's work, where a lone `lhe` refresh takes about 0.01.
-  uint64_t bootstraps = 0;  ///< Blind rotations, or the messages that a batch refreshes.
+  uint64_t bootstraps = 0;  ///< At most; blind rotations, or the messages that a batch refreshes.
 };
 
 /// What a backend says of itself with no keys. Planning calls it often, so it must be quick and thread-safe.
@@ -116,7 +119,8 @@ class TableBackend : public BackendKey {
  public:
   /// Runs any number of independent jobs, whose tables may differ. Thread-safe. It may spread its work with
   /// parallel_ranges or with_helper; with a batch of 1, the VM calls it from several threads with a job each.
-  virtual void evaluate(std::span<const TableJob> jobs) const = 0;
+  /// Returns the bootstraps that it did.
+  virtual uint64_t evaluate(std::span<const TableJob> jobs) const = 0;
 };
 
 }  // namespace lutra::runtime

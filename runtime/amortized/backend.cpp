@@ -110,12 +110,13 @@ Evaluator::Evaluator(files::Reader& reader, const Parameters& parameters)
       batch_rotation_(reader, parameters.batch),
       lone_rotation_(reader, parameters) {}
 
-void Evaluator::evaluate(std::span<const TableJob> jobs) const {
+uint64_t Evaluator::evaluate(std::span<const TableJob> jobs) const {
   const std::vector<Coefficient> coefficients = share_coefficients(jobs);
   const size_t batch = parameters_.batch.sparse.degree;
   for (size_t first = 0; first < coefficients.size(); first += batch) {
     bootstrap(std::span(coefficients).subspan(first, std::min(batch, coefficients.size() - first)));
   }
+  return coefficients.size();
 }
 
 void Evaluator::bootstrap(std::span<const Coefficient> coefficients) const {

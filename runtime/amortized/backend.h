@@ -26,7 +26,7 @@ class Evaluator : public TableBackend {
 
   Evaluator(files::Reader& reader, const Parameters& parameters);
 
-  void evaluate(std::span<const TableJob> jobs) const override;
+  uint64_t evaluate(std::span<const TableJob> jobs) const override;
 
   const Packing& packing() const { return packing_; }
   const BatchRotation& batch_rotation() const { return batch_rotation_; }

@@ -5,6 +5,7 @@
 #include <oneapi/tbb/task_group.h>
 
 #include <algorithm>
+#include <atomic>
 
 namespace lutra::runtime {
 
@@ -17,6 +18,14 @@ void parallel_ranges(size_t count, const std::function<void(size_t, size_t)>& wo
     tbb::parallel_for(size_t{0}, ranges,
                       [&](size_t i) { work(count * i / ranges, count * (i + 1) / ranges); });
   });
+}
+
+uint64_t parallel_sum(size_t count, const std::function<uint64_t(size_t)>& work) {
+  std::atomic<uint64_t> sum = 0;
+  parallel_ranges(count, [&](size_t first, size_t last) {
+    for (size_t item = first; item < last; ++item) sum += work(item);
+  });
+  return sum;
 }
 
 void with_helper(const std::function<void()>& lead, const std::function<void()>& help) {

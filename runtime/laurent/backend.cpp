@@ -60,11 +60,12 @@ class LaurentBackend final : public TableBackend {
         exit_(reader, exit_shape(parameters)),
         key_(reader, parameters) {}
 
-  void evaluate(std::span<const TableJob> jobs) const override {
+  uint64_t evaluate(std::span<const TableJob> jobs) const override {
     const std::vector<const TableJob*> grouped = grouped_by_table(jobs);
     for (size_t first = 0; first < grouped.size(); first += key_.slots.count) {
       run_pass(std::span(grouped).subspan(first, std::min<size_t>(key_.slots.count, grouped.size() - first)));
     }
+    return grouped.size();
   }
 
  private:

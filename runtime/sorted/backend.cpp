@@ -102,7 +102,7 @@ class SortedQuotes final : public TableQuotes {
 
 }  // namespace
 
-NoisyLwe Key::index_of(const TableJob& job) const {
+NoisyLwe Key::index_of(const TableJob& job, uint64_t* bootstraps) const {
   const unsigned bits = job.table->input_bits();
   NoisyLwe index;
   std::vector<NoisyLwe> to_place;
@@ -129,6 +129,7 @@ NoisyLwe Key::index_of(const TableJob& job) const {
     }
   });
   for (const NoisyLwe& placed : to_place) add_noisy(index, 1, placed.lwe, placed.noise);
+  if (bootstraps) *bootstraps += turns.size();
 
   for (size_t i = 0; i < job.inputs.size(); ++i) {
     if (!job.inputs[i]->entered) continue;
@@ -138,20 +139,19 @@ NoisyLwe Key::index_of(const TableJob& job) const {
   return index;
 }
 
-void Key::evaluate(std::span<const TableJob> jobs) const {
-  parallel_ranges(jobs.size(), [&](size_t first, size_t last) {
-    for (size_t i = first; i < last; ++i) evaluate_one(jobs[i]);
-  });
+uint64_t Key::evaluate(std::span<const TableJob> jobs) const {
+  return parallel_sum(jobs.size(), [&](size_t job) { return evaluate_one(jobs[job]); });
 }
 
-void Key::evaluate_one(const TableJob& job) const {
+uint64_t Key::evaluate_one(const TableJob& job) const {
   std::vector<std::vector<uint8_t>> columns;
   for (const LimbTable::Output& output : job.table->outputs) {
     std::vector<uint8_t>& column = columns.emplace_back(output.entries);
     if (!output.digit) continue;
     for (uint8_t& entry : column) entry = quarter_of_digit(entry) * kQuarter;
   }
-  const Turns index = evaluator_.switch_indexes(std::array{index_of(job)}, job.table->input_bits()).front();
+  uint64_t bootstraps = 1;
+  const Turns index = evaluator_.switch_indexes(std::array{index_of(job, &bootstraps)}, job.table->input_bits()).front();
   std::vector<NoisyLwe> results = evaluator_.look_up_many(index, columns, kLimbScale);
   for (size_t i = 0; i < results.size(); ++i) {
     if (job.table->outputs[i].digit) {
@@ -161,6 +161,7 @@ void Key::evaluate_one(const TableJob& job) const {
       *job.results[i].limb = {std::move(results[i].lwe)};
     }
   }
+  return bootstraps;
 }
 
 Guarded<int8_t> small_key(const SecretKey& secret) {

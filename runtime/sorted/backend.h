@@ -18,13 +18,13 @@ class Key final : public TableBackend {
   explicit Key(files::Reader& reader) : evaluator_(reader) {}
 
   const Evaluator& evaluator() const { return evaluator_; }
-  void evaluate(std::span<const TableJob> jobs) const override;
+  uint64_t evaluate(std::span<const TableJob> jobs) const override;
 
-  /// The sum of a job's limbs, each in its place.
-  NoisyLwe index_of(const TableJob& job) const;
+  /// The sum of a job's limbs, each in its place. The bootstraps that this takes are added to `bootstraps`.
+  NoisyLwe index_of(const TableJob& job, uint64_t* bootstraps = nullptr) const;
 
  private:
-  void evaluate_one(const TableJob& job) const;
+  uint64_t evaluate_one(const TableJob& job) const;
 
   Evaluator evaluator_;
 };

@@ -91,14 +91,13 @@ class TreeQuotes final : public TableQuotes {
 
 }  // namespace
 
-void Key::evaluate(std::span<const TableJob> jobs) const {
-  parallel_ranges(jobs.size(), [&](size_t first, size_t last) {
-    for (size_t i = first; i < last; ++i) evaluate_one(jobs[i]);
-  });
+uint64_t Key::evaluate(std::span<const TableJob> jobs) const {
+  return parallel_sum(jobs.size(), [&](size_t job) { return evaluate_one(jobs[job]); });
 }
 
-void Key::evaluate_one(const TableJob& job) const {
-  std::vector<Lwe> results = evaluator_.evaluate(tree_of(*job.table), digits_of(job));
+uint64_t Key::evaluate_one(const TableJob& job) const {
+  uint64_t rotations = 0;
+  std::vector<Lwe> results = evaluator_.evaluate(tree_of(*job.table), digits_of(job), &rotations);
   for (size_t i = 0; i < results.size(); ++i) {
     if (job.table->outputs[i].digit) {
       for (double& word : results[i]) word *= 2;
@@ -107,6 +106,7 @@ void Key::evaluate_one(const TableJob& job) const {
       *job.results[i].limb = {std::move(results[i])};
     }
   }
+  return rotations;
 }
 
 Guarded<int8_t> small_key(const SecretKey& secret) {

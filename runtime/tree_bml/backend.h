@@ -13,10 +13,10 @@ class Key final : public TableBackend {
   explicit Key(files::Reader& reader) : evaluator_(reader, default_parameters()) {}
 
   const Evaluator& evaluator() const { return evaluator_; }
-  void evaluate(std::span<const TableJob> jobs) const override;
+  uint64_t evaluate(std::span<const TableJob> jobs) const override;
 
  private:
-  void evaluate_one(const TableJob& job) const;
+  uint64_t evaluate_one(const TableJob& job) const;
 
   Evaluator evaluator_;
 };

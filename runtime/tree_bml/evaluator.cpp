@@ -113,12 +113,15 @@ void Evaluator::write(files::Writer& writer, const Parameters& parameters, const
 Evaluator::Evaluator(files::Reader& reader, const Parameters& parameters)
     : parameters_(parameters), bootstrap_(reader, parameters.bootstrap), packing_(reader, parameters) {}
 
-std::vector<Lwe> Evaluator::evaluate(const Tree& tree, std::span<const Lwe> digits) const {
+std::vector<Lwe> Evaluator::evaluate(const Tree& tree, std::span<const Lwe> digits, uint64_t* rotations) const {
   const std::vector<SwitchedDigit> switched = switch_digits(digits);
   TreeWalk walk(*this, tree);
   for (const Tree::Layer& layer : tree.layers) {
     const SwitchedDigit& digit = switched[layer.digit];
     layer.is_public() ? walk.add_public_layer(layer, digit) : walk.add_encrypted_layer(layer, digit);
+  }
+  for (const SwitchedDigit& digit : switched) {
+    if (rotations) *rotations += digit.rotations;
   }
   return walk.finish();
 }
@@ -197,6 +200,7 @@ std::vector<Lwe> Evaluator::rotate(const SwitchedDigit& digit, size_t count, con
               coefficients[i % coefficients.size()], extracted[first * coefficients.size() + i].data());
     }
   };
+  digit.rotations += count;
   // Two passes at least, for two cores.
   const size_t passes =
       std::min(count, std::max<size_t>(2, (count + kRotationsPerPass - 1) / kRotationsPerPass));

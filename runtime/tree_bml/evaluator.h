@@ -11,6 +11,7 @@ namespace lutra::runtime::tree_bml {
 struct SwitchedDigit {
   std::vector<uint32_t> turns;
   uint32_t body = 0;
+  mutable uint64_t rotations = 0;  ///< How many it has steered.
 };
 
 /// An entry of a test polynomial: a public digit, plus small multiples of encrypted ones.
@@ -39,8 +40,8 @@ class Evaluator {
   const Parameters& parameters() const { return parameters_; }
   const PackingKey& packing() const { return packing_; }
 
-  /// The tree's results.
-  std::vector<Lwe> evaluate(const Tree& tree, std::span<const Lwe> digits) const;
+  /// The tree's results. The blind rotations that they take are added to `rotations`.
+  std::vector<Lwe> evaluate(const Tree& tree, std::span<const Lwe> digits, uint64_t* rotations = nullptr) const;
 
   std::vector<SwitchedDigit> switch_digits(std::span<const Lwe> digits) const;
 
