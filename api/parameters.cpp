@@ -46,12 +46,10 @@ class ParameterFile {
     if (runtime::Ring{count("ring_rank"), count("ring_degree")} != lhe::kRing) {
       refuse("the ring is not one that this release knows");
     }
-    const uint32_t bits_a_step = count("key_bits_a_step");
-    if (bits_a_step != 1 && bits_a_step != 2) refuse("key_bits_a_step is neither 1 nor 2");
     lhe::Parameters parameters = {.ring_log2_sigma = number("ring_log2_sigma"),
                                   .small_dimension = count("small_dimension"),
                                   .small_log2_sigma = number("small_log2_sigma"),
-                                  .paired = bits_a_step == 2,
+                                  .step_bits = count("key_bits_a_step"),
                                   .log2_failure = number("log2_failure_bound")};
     for (const auto& [name, gadget] : kNamedGadgets) {
       parameters.*gadget = {count(fmt::format("{}_base", name)), count(fmt::format("{}_levels", name))};
@@ -105,12 +103,13 @@ namespace api {
 ParameterSet describe_parameters(const lhe::Parameters& parameters) {
   const double ring_margin =
       parameters.ring_log2_sigma - runtime::secure_log2_sigma(lhe::kRing.dimension(), 64);
-  const double small_margin =
-      parameters.small_log2_sigma - runtime::secure_log2_sigma(parameters.small_dimension, 32);
+  const double small_margin = parameters.small_log2_sigma - lhe::secure_small_log2_sigma(parameters);
   const lhe::NoiseModel model = lhe::noise_model(parameters);
   const double cost = runtime::toolkit::refresh_seconds(parameters) /
                       runtime::toolkit::refresh_seconds(lhe::default_parameters());
-  ParameterSet set = {.name = parameters == lhe::default_parameters() ? "lhe-128" : "lhe-custom",
+  const bool is_standard =
+      parameters == lhe::default_parameters() || parameters == lhe::binary_key_parameters();
+  ParameterSet set = {.name = is_standard ? "lhe-128" : "lhe-custom",
                       .backend = Backend::Lhe,
                       .security_bits = ring_margin >= 0 && small_margin >= 0 ? kSecurityBits : 0,
                       .log2_failure = model.log2_failure(model.limit),
@@ -124,7 +123,7 @@ ParameterSet describe_parameters(const lhe::Parameters& parameters) {
                                  {"small_dimension", parameters.small_dimension},
                                  {"small_log2_sigma", parameters.small_log2_sigma},
                                  {"small_log2_sigma_margin", small_margin},
-                                 {"key_bits_a_step", parameters.paired ? 2 : 1}}};
+                                 {"key_bits_a_step", parameters.step_bits}}};
   for (const auto& [name, gadget] : kNamedGadgets) {
     set.values.emplace_back(fmt::format("{}_base", name), (parameters.*gadget).base);
     set.values.emplace_back(fmt::format("{}_levels", name), (parameters.*gadget).levels);

@@ -2,6 +2,8 @@
 
 #include <benchmark/benchmark.h>
 
+#include <algorithm>
+#include <chrono>
 #include <numeric>
 
 #include "runtime/lhe/refresh.h"
@@ -107,6 +109,28 @@ void refresh_on_two_cores(benchmark::State& state) {
   while (state.KeepRunning()) setting().server.lhe().refresh_on_two_cores(on.batch);
 }
 BENCHMARK(refresh_on_two_cores)->DenseRange(1, 4)->UseRealTime()->Unit(benchmark::kMillisecond);
+
+/// `gain` is the median ratio of a refresh's time under the binary small key to that under the default one.
+/// They take turns, so that both meet the same load. The arguments are the batch and the cores that share it.
+void gain_of_block_key(benchmark::State& state) {
+  static const ServerKey kBinary = ServerKey::generate(SecretKey::generate(binary_key_parameters()));
+  Operands on(2 * state.range(0));
+  const auto seconds_under = [&](const ServerKey& key) {
+    const auto start = std::chrono::steady_clock::now();
+    state.range(1) == 2 ? key.lhe().refresh_on_two_cores(on.batch) : key.lhe().refresh(on.batch);
+    return std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
+  };
+  std::vector<double> gains;
+  while (state.KeepRunning()) gains.push_back(seconds_under(kBinary) / seconds_under(setting().server));
+  std::ranges::sort(gains);
+  state.counters["gain"] = gains[gains.size() / 2];
+}
+BENCHMARK(gain_of_block_key)
+    ->Args({1, 1})
+    ->Args({4, 1})
+    ->Args({1, 2})
+    ->Iterations(101)
+    ->Unit(benchmark::kMillisecond);
 
 std::vector<uint8_t> server_key_file() {
   std::vector<uint8_t> bytes;

@@ -62,12 +62,12 @@ void write_matrices(files::Writer& writer, const GlweKey& key, double sigma, con
 void write_rotation_key(files::Writer& writer, const GlweKey& key, double sigma, const Shape& shape,
                         std::span<const int8_t> bits) {
   const auto message_of = [&](size_t matrix) -> uint64_t {
-    if (!shape.paired) return bits[matrix];
+    if (shape.step_bits != 2) return bits[matrix];
     const size_t pair = matrix / 3;
     return static_cast<size_t>(bits[2 * pair] + 2 * bits[2 * pair + 1]) == matrix % 3 + 1;
   };
   // The masks come from a seed, so a mask row's message goes into its body, as -message * key.
-  write_matrices(writer, key, sigma, shape, shape.paired ? bits.size() / 2 : bits.size(),
+  write_matrices(writer, key, sigma, shape, bits.size() / shape.step_bits,
                  [&](size_t matrix, unsigned input, std::span<uint64_t> out) {
                    const uint64_t message = message_of(matrix);
                    if (input == key.ring().rank) {

@@ -12,8 +12,8 @@
 namespace lutra::runtime {
 
 /// The shape of a GGSW ciphertext. The body may take a coarser gadget than the masks.
-constexpr Shape ggsw_shape(Ring ring, Gadget masks, Gadget body, bool paired = false) {
-  return {ring.degree, ring.polynomials(), ring.polynomials(), masks, body, paired};
+constexpr Shape ggsw_shape(Ring ring, Gadget masks, Gadget body, unsigned step_bits = 1) {
+  return {ring.degree, ring.polynomials(), ring.polynomials(), masks, body, step_bits};
 }
 
 /// The shape of a key that is applied to the masks alone.
@@ -22,7 +22,7 @@ constexpr Shape mask_shape(Ring ring, Gadget gadget) {
 }
 
 /// Fills a zeroed polynomial with the integers, modulo 2^64, that `input` of matrix number `matrix` is to be
-/// multiplied by. A paired shape counts three matrices for each. Called from several threads.
+/// multiplied by. An unrolled shape counts three matrices for each. Called from several threads.
 using Multiplier = std::function<void(size_t matrix, unsigned input, std::span<uint64_t> polynomial)>;
 
 /// Encrypts and writes `count` matrices: a fresh seed, the bytes kept of each word, and the rows' bodies.
@@ -30,6 +30,7 @@ void write_matrices(files::Writer& writer, const GlweKey& key, double sigma, con
                     const Multiplier& multiplier);
 
 /// The key of a blind rotation: GGSW encryptions of `bits`, which are 0 or 1, or of their patterns in pairs.
+/// A shape that takes three a step needs a block-binary key.
 void write_rotation_key(files::Writer& writer, const GlweKey& key, double sigma, const Shape& shape,
                         std::span<const int8_t> bits);
 

@@ -65,7 +65,18 @@ uint64_t Sampler::noise(double sigma) {
   return value + static_cast<int16_t>(uniform());
 }
 
+void Sampler::fill_blocks(std::span<int8_t> key) {
+  if (key.size() % kKeyBlock != 0) throw std::invalid_argument("a key is not a whole number of blocks");
+  do {
+    for (size_t first = 0; first < key.size(); first += kKeyBlock) {
+      const uint64_t place = uniform() % (kKeyBlock + 1);
+      for (size_t i = 0; i < kKeyBlock; ++i) key[first + i] = static_cast<int8_t>(i == place);
+    }
+  } while (static_cast<size_t>(std::ranges::count(key, 1)) > most_block_weight(key.size()));
+}
+
 void Sampler::fill(std::span<int8_t> key, Distribution distribution) {
+  if (distribution == Distribution::BlockBinary) return fill_blocks(key);
   // The remainder of a 64-bit word is uniform to within 2^-63.
   for (int8_t& coefficient : key) {
     const uint64_t word = uniform();

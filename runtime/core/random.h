@@ -44,6 +44,7 @@ class Sampler {
   };
 
   double normal();
+  void fill_blocks(std::span<int8_t> key);
 
   Guarded<State> state_{1};
 };

@@ -17,7 +17,18 @@ struct Ring {
   constexpr bool operator==(const Ring&) const = default;
 };
 
-/// How a key's coefficients are drawn: uniformly from {0, 1} or from {-1, 0, 1}.
-enum class Distribution : uint8_t { Binary, Ternary };
+/// How a key's coefficients are drawn. Stored keys depend on the numbers.
+enum class Distribution : uint8_t {
+  Binary,
+  Ternary,
+  /// Each three are 000, 100, 010 or 001, all equally likely (Lee, Min, Seo and Song, ePrint 2023/958).
+  BlockBinary,
+};
+
+inline constexpr unsigned kKeyBlock = 3;
+
+/// The modulus switch's noise grows with a block-binary key's weight, so a key with more ones than this is
+/// drawn again. From 864 coefficients on that is under one key in 25, and costs a tenth of a bit at most.
+constexpr size_t most_block_weight(size_t dimension) { return dimension / 4 + dimension / 64; }
 
 }  // namespace lutra::runtime

@@ -26,6 +26,7 @@ bool is_secure(size_t dimension, double log2_sigma, unsigned word_bits) {
 }
 
 double key_weight(size_t dimension, Distribution distribution) {
+  if (distribution == Distribution::BlockBinary) return static_cast<double>(dimension) / (kKeyBlock + 1);
   return static_cast<double>(dimension) * (distribution == Distribution::Binary ? 1.0 / 2 : 2.0 / 3);
 }
 
@@ -54,8 +55,10 @@ double decomposition_variance(const Shape& shape, double weight) {
 double rotation_variance(const Shape& shape, size_t bits, double weight, double sigma) {
   const double product = product_variance(shape, weight, sigma * sigma);
   const double lost = decomposition_variance(shape, weight);
-  // A pair has three products, of which one multiplies by 1 three times in four; X^turn - 1 doubles each.
-  return static_cast<double>(bits) * (shape.paired ? 3 * product + 0.75 * lost : product + 0.5 * lost);
+  // A pair or a block has three products, of which one multiplies by 1 three times in four; X^turn - 1
+  // doubles each.
+  const double step = shape.is_unrolled() ? 6 * product + 1.5 * lost : product + 0.5 * lost;
+  return static_cast<double>(bits) / shape.step_bits * step;
 }
 
 double automorphism_variance(Ring ring, Gadget gadget, double weight, double sigma) {
@@ -73,8 +76,13 @@ double key_switch_variance(const KeySwitchShape& shape, double weight, double si
          weight * rounding_variance(shape.gadget);
 }
 
-double modulus_switch_variance(size_t dimension, size_t steps) {
-  return (static_cast<double>(dimension) / 4 + 1) * rounding_variance(1 / static_cast<double>(steps));
+double modulus_switch_variance(size_t dimension, size_t steps, Distribution key) {
+  // The sum of the squares of the key's distances from its mean.
+  const auto size = static_cast<double>(dimension);
+  const double spread = key == Distribution::BlockBinary
+                            ? size / 16 + static_cast<double>(most_block_weight(dimension)) / 2
+                            : size / 4;
+  return (spread + 1) * rounding_variance(1 / static_cast<double>(steps));
 }
 
 double log2_gaussian_tail(double margin, double variance) {

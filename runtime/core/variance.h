@@ -45,8 +45,8 @@ double automorphism_variance(Ring ring, Gadget gadget, double weight, double sig
 /// `weight` is that of the input's key, and `sigma` the deviation of the rows.
 double key_switch_variance(const KeySwitchShape& shape, double weight, double sigma);
 
-/// Of the centred switch to `steps` values, under a binary key.
-double modulus_switch_variance(size_t dimension, size_t steps);
+/// Of the centred switch to `steps` values, under a binary key or the heaviest block-binary one.
+double modulus_switch_variance(size_t dimension, size_t steps, Distribution key = Distribution::Binary);
 
 /// log2 of the probability that Gaussian noise strays further than `margin` either way.
 double log2_gaussian_tail(double margin, double variance);

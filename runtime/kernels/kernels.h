@@ -23,13 +23,15 @@ struct Shape {
   unsigned outputs = 0;
   Gadget gadget;  ///< For every input but the last.
   Gadget last;
-  /// For blind rotation by two key bits a step: three matrices in one, for the bits 10, 01 and 11.
-  bool paired = false;
+  /// The key bits that a step of blind rotation takes. With 2 or 3, three matrices lie in one: for the pairs
+  /// 10, 01 and 11, or for each bit of a block in which at most one is set.
+  unsigned step_bits = 1;
 
+  constexpr bool is_unrolled() const { return step_bits > 1; }
   constexpr Gadget gadget_of(unsigned input) const { return input + 1 == inputs ? last : gadget; }
   constexpr unsigned row_of(unsigned input, unsigned level) const { return input * gadget.levels + level; }
   constexpr unsigned digits() const { return row_of(inputs - 1, last.levels); }
-  constexpr unsigned rows() const { return (paired ? 3 : 1) * digits(); }
+  constexpr unsigned rows() const { return (is_unrolled() ? 3 : 1) * digits(); }
   constexpr size_t words() const { return size_t{rows()} * outputs * degree; }
 };
 
@@ -37,13 +39,13 @@ struct Shape {
 /// power of the sum of its turns at the key's set bits.
 struct Rotation {
   Shape shape;
-  const double* key = nullptr;  ///< One matrix for each bit or pair of bits.
+  const double* key = nullptr;  ///< One matrix for each step.
   unsigned bits = 0;
-  const uint32_t* turns = nullptr;  ///< [batch][bits], below 2N; multiples of 4 if the shape is paired.
+  const uint32_t* turns = nullptr;  ///< [batch][bits], below 2N; multiples of 4 if the shape is unrolled.
   double* accumulators = nullptr;   ///< [batch][outputs][degree]
   unsigned batch = 1;
 
-  constexpr unsigned steps() const { return shape.paired ? bits / 2 : bits; }
+  constexpr unsigned steps() const { return bits / shape.step_bits; }
 };
 
 /// The steps [first, last) of a rotation.

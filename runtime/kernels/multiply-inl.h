@@ -90,7 +90,7 @@ class Binomial {
   uint32_t power_;
 };
 
-/// The factors of the three matrices of a paired step.
+/// The factors of the three matrices of an unrolled step.
 using Binomials = std::array<Binomial, 3>;
 
 /// Stops the compiler from keeping loaded values for later, which would spill the sums instead.
@@ -98,8 +98,8 @@ HWY_INLINE void forget_memory() { asm volatile("" ::: "memory"); }
 
 /// The sum over the three matrices of factor * digits * matrix, on one vector of points.
 template <size_t kColumns, size_t kDigits>
-HWY_INLINE void multiply_paired(const Operands& on, const Binomials& factors, const double* digits,
-                                const double* entries, double* out, Prefetcher& ahead) {
+HWY_INLINE void multiply_unrolled(const Operands& on, const Binomials& factors, const double* digits,
+                                  const double* entries, double* out, Prefetcher& ahead) {
   alignas(64) std::array<double, 3 * kComplexWords> total;
   if constexpr (kColumns < 3) total.fill(0);  // the unused columns are still read
 #pragma GCC unroll 3
@@ -122,17 +122,17 @@ struct Members {
   double* out;  ///< May be `digits`, if all the outputs are made at once.
   size_t count;
   size_t gap;
-  Binomials* binomials;  ///< Null unless the step is paired.
+  Binomials* binomials;  ///< Null unless the step is unrolled.
 };
 
 /// Multiplies the words [from, to) of each member. One quad of the matrix stays in L1 for the whole batch.
-template <size_t kColumns, size_t kDigits, bool kPaired>
+template <size_t kColumns, size_t kDigits, bool kUnrolled>
 HWY_NOINLINE void multiply(Operands on, const Twiddles& twiddles, Members members, size_t from, size_t to,
                            Prefetcher& shared) {
   Prefetcher ahead = shared;
   if constexpr (kDigits != 0) {  // as constants, these fold into the addresses
     on.digits = kDigits;
-    on.matrix_rows = (kPaired ? 3 : 1) * kDigits;
+    on.matrix_rows = (kUnrolled ? 3 : 1) * kDigits;
     on.column_gap = on.matrix_rows * kTunedDegree;
     on.spectrum_gap = on.out_gap = kTunedDegree + kSpectrumPadding;
   }
@@ -140,14 +140,14 @@ HWY_NOINLINE void multiply(Operands on, const Twiddles& twiddles, Members member
     for (size_t member = 0; member < members.count; ++member) {
       const double* digits = members.digits + member * members.gap;
       double* out = members.out + member * members.gap;
-      if constexpr (kPaired) {
+      if constexpr (kUnrolled) {
         for (Binomial& binomial : members.binomials[member]) binomial.seek(twiddles, word);
       }
       for (size_t at = word; at < word + kQuadWords; at += kComplexWords) {
         const double* entries = on.matrix + at * on.matrix_rows;
-        if constexpr (kPaired) {
-          multiply_paired<kColumns, kDigits>(on, members.binomials[member], digits + at, entries, out + at,
-                                             ahead);
+        if constexpr (kUnrolled) {
+          multiply_unrolled<kColumns, kDigits>(on, members.binomials[member], digits + at, entries, out + at,
+                                               ahead);
         } else {
           store_columns<kColumns>(dot<kColumns, kDigits>(on, digits + at, entries, ahead), out + at,
                                   on.out_gap);
@@ -159,19 +159,19 @@ HWY_NOINLINE void multiply(Operands on, const Twiddles& twiddles, Members member
 }
 
 /// Takes the outputs three at a time.
-template <bool kPaired>
+template <bool kUnrolled>
 void multiply_all(Operands on, const Twiddles& twiddles, Members members, size_t outputs, size_t from,
                   size_t to, Prefetcher& ahead) {
   for (size_t done = 0; done < outputs; done += 3) {
-    auto* kernel = multiply<3, 0, kPaired>;
+    auto* kernel = multiply<3, 0, kUnrolled>;
     if constexpr (kTunedDegree != 0) {
       const bool tuned = twiddles.degree == kTunedDegree && on.out_gap == on.spectrum_gap &&
-                         on.matrix_rows == (kPaired ? 3 : 1) * on.digits;
-      if (tuned && on.digits == 6) kernel = multiply<3, 6, kPaired>;
-      if (tuned && on.digits == 10 && !kPaired) kernel = multiply<3, 10, false>;
+                         on.matrix_rows == (kUnrolled ? 3 : 1) * on.digits;
+      if (tuned && on.digits == 6) kernel = multiply<3, 6, kUnrolled>;
+      if (tuned && on.digits == 10 && !kUnrolled) kernel = multiply<3, 10, false>;
     }
-    if (outputs - done == 2) kernel = multiply<2, 0, kPaired>;
-    if (outputs - done == 1) kernel = multiply<1, 0, kPaired>;
+    if (outputs - done == 2) kernel = multiply<2, 0, kUnrolled>;
+    if (outputs - done == 1) kernel = multiply<1, 0, kUnrolled>;
     kernel(on, twiddles, members, from, to, ahead);
     on.matrix += 3 * on.column_gap;
     members.out += 3 * on.out_gap;

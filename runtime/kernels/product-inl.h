@@ -29,7 +29,7 @@ class Product {
     const size_t per_polynomial =
         vectors + halves_.count * vectors * (std::countr_zero(shape_.degree / 4) / 2) / 4;
     const size_t ticks = (digits_ + (from_last_multiplication ? shape_.outputs : 0)) * per_polynomial +
-                         halves_.count * vectors * (shape_.paired ? 3 : 1) * (digits_ / 2);
+                         halves_.count * vectors * (shape_.is_unrolled() ? 3 : 1) * (digits_ / 2);
     const size_t column = shape_.rows() * shape_.degree * sizeof(double);
     ahead_.next = reinterpret_cast<const char*>(matrix) + halves_.first * column / 2;
     ahead_.gap = halves_.count == 2 ? column * shape_.outputs / 3 : column;
@@ -54,15 +54,15 @@ class Product {
     }
   }
 
-  /// Splits what one step of a rotation multiplies: the accumulator, times 1 - X^turn unless paired.
+  /// Splits what one step of a rotation multiplies: the accumulator, times 1 - X^turn unless unrolled.
   void take_step(const Rotation& rotation, unsigned step) {
     for (size_t member = 0; member < batch_; ++member) {
       const double* accumulator = rotation.accumulators + member * shape_.inputs * shape_.degree;
-      const uint32_t* turns = rotation.turns + member * rotation.bits + (shape_.paired ? 2 * step : step);
-      if (shape_.paired) {
+      const uint32_t* turns = rotation.turns + member * rotation.bits + shape_.step_bits * step;
+      if (shape_.is_unrolled()) {
         binomials()[member][0].set(twiddles_, turns[0]);
         binomials()[member][1].set(twiddles_, turns[1]);
-        binomials()[member][2].set(twiddles_, turns[0] + turns[1]);
+        binomials()[member][2].set(twiddles_, shape_.step_bits == 3 ? turns[2] : turns[0] + turns[1]);
         take_inputs(member, accumulator);
       } else {
         take_difference(member, accumulator, accumulator, turns[0]);
@@ -85,7 +85,7 @@ class Product {
                          .spectrum_gap = gap_,
                          .out_gap = out ? shape_.degree : gap_};
     const Members members = {spectra_, out ? out : output(0, 0), batch_, member_gap_, binomials()};
-    auto* kernel = shape_.paired ? multiply_all<true> : multiply_all<false>;
+    auto* kernel = shape_.is_unrolled() ? multiply_all<true> : multiply_all<false>;
     kernel(on, twiddles_, members, shape_.outputs, half * shape_.degree / 2, (half + 1) * shape_.degree / 2,
            ahead_);
   }
@@ -184,8 +184,8 @@ inline void cmux(const Shape& shape, const double* ggsw, const double* zero, con
   product.add_outputs(zero, -1, out);
 }
 
-/// A step adds X^turn - 1 times the product, and an unpaired one has multiplied by the opposite.
-inline double sign_of(const Rotation& rotation) { return rotation.shape.paired ? 1 : -1; }
+/// A step adds X^turn - 1 times the product, and one that is not unrolled has multiplied by the opposite.
+inline double sign_of(const Rotation& rotation) { return rotation.shape.is_unrolled() ? 1 : -1; }
 
 inline void rotate_steps(const Rotation& rotation, Steps steps) {
   Product product(rotation.shape, rotation.batch);

@@ -71,7 +71,8 @@ StageNoise stage_noise(const Parameters& parameters) {
   return {
       .key_switch =
           key_switch_variance(key_switch_shape(parameters), weight, std::exp2(parameters.small_log2_sigma)),
-      .modulus_switch = modulus_switch_variance(parameters.small_dimension, 2 * kDegree / kSelectorLevels),
+      .modulus_switch = modulus_switch_variance(parameters.small_dimension, 2 * kDegree / kSelectorLevels,
+                                                parameters.small_distribution()),
       .rotation = rotation_variance(rotation_shape(parameters), parameters.small_dimension, weight, sigma),
       .trace_step = automorphism_variance(kRing, parameters.trace, weight, sigma),
       .expansion_step = automorphism_variance(kRing, parameters.expansion, weight, sigma),
@@ -88,6 +89,10 @@ NoiseModel noise_model(const Parameters& parameters) {
   model.fresh = stage.public_key + model.rounding;
   model.switching = stage.key_switch + stage.modulus_switch;
   add_cmux_noise(parameters, stage, model);
+  // Any two terms may be the same bit of the same block, so deviations add.
+  const uint32_t base = parameters.selector.base;
+  model.weighed = std::pow(kSelectorLevels * base / 2.0, 2) * (stage.public_key + storage_noise(32));
+  model.weight_bits = std::has_single_bit(base) ? kSelectorLevels * std::countr_zero(base) : 0;
 
   const double mean = model.cmux_steady + model.cmux_shared;
   const double rate = parameters.log2_failure;

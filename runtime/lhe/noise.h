@@ -12,6 +12,11 @@ struct NoiseModel {
   double rounding = 0;  ///< Added by Bundle::of_pages.
   double limit = 0;     ///< The most that a digit may carry into a refresh, at the parameters' failure rate.
 
+  /// A WeightedSum of n bits carries at most n^2 times `weighed`, if its weights are multiples of
+  /// 2^-`weight_bits`. That is 0 where the selector's base is no power of two.
+  double weighed = 0;
+  unsigned weight_bits = 0;
+
   // What a CMux and a refresh really add, from which the figures above and below follow.
   double switching = 0;    ///< The key switch and the modulus switch.
   double cmux_steady = 0;  ///< The part of a CMux that is drawn anew each time.

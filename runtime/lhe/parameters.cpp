@@ -16,7 +16,7 @@ constexpr uint32_t kMaxSmallDimension = 1280;
 constexpr double kMinPathLength = 129;
 
 /// The bits of the options byte in a file. The default failure rate is not stored.
-constexpr uint8_t kPaired = 1, kHasFailureRate = 2;
+constexpr uint8_t kPaired = 1, kHasFailureRate = 2, kBlockKey = 4;
 
 /// In the order of the files.
 constexpr std::array kGadgets = {&Parameters::key_switch, &Parameters::rotation,  &Parameters::rotation_body,
@@ -34,26 +34,43 @@ bool gadgets_fit(const Parameters& p) {
          fits(p.selector, kSelectorLevels, 28) && p.selector.levels == kSelectorLevels;
 }
 
+constexpr Parameters with_small_key(uint32_t dimension, uint32_t step_bits) {
+  return {.ring_log2_sigma = -48.3,
+          .small_dimension = dimension,
+          .small_log2_sigma = -15.66,
+          .key_switch = {3, 10},
+          .step_bits = step_bits,
+          .rotation = {43000, 2},
+          .rotation_body = {14000, 2},
+          .trace = Gadget::bits(12, 3),
+          .expansion = Gadget::bits(10, 4),
+          .scheme_switch = Gadget::bits(17, 2),
+          .selector = Gadget::bits(4, kSelectorLevels)};
+}
+
 }  // namespace
 
 const Parameters& default_parameters() {
-  static constexpr Parameters kDefault = {.ring_log2_sigma = -48.3,
-                                          .small_dimension = 736,
-                                          .small_log2_sigma = -15.66,
-                                          .key_switch = {3, 10},
-                                          .paired = true,
-                                          .rotation = {43000, 2},
-                                          .rotation_body = {14000, 2},
-                                          .trace = Gadget::bits(12, 3),
-                                          .expansion = Gadget::bits(10, 4),
-                                          .scheme_switch = Gadget::bits(17, 2),
-                                          .selector = Gadget::bits(4, kSelectorLevels)};
+  static constexpr Parameters kDefault = with_small_key(kBlockKeyDimension, kKeyBlock);
   return kDefault;
+}
+
+const Parameters& binary_key_parameters() {
+  static constexpr Parameters kBinary = with_small_key(736, 2);
+  return kBinary;
+}
+
+double secure_small_log2_sigma(const Parameters& parameters) {
+  if (parameters.small_distribution() == Distribution::BlockBinary) return kBlockKeyLog2Sigma;
+  return secure_log2_sigma(parameters.small_dimension, 32);
 }
 
 const char* flaw_of(const Parameters& parameters) {
   const uint32_t dimension = parameters.small_dimension;
-  if (dimension < kMinDimension || dimension > kMaxSmallDimension || dimension % kSmallDegree != 0) {
+  if (parameters.step_bits < 1 || parameters.step_bits > kKeyBlock) return "a step takes 1, 2 or 3 key bits";
+  const size_t least = parameters.step_bits == kKeyBlock ? kBlockKeyDimension : kMinDimension;
+  if (dimension < least || dimension > kMaxSmallDimension || dimension % kSmallDegree != 0 ||
+      dimension % parameters.step_bits != 0) {
     return "the small key's dimension is out of range";
   }
   if (!is_allowed_failure(parameters.log2_failure)) {
@@ -61,7 +78,7 @@ const char* flaw_of(const Parameters& parameters) {
   }
   if (!gadgets_fit(parameters)) return "a gadget is out of range";
   if (!is_secure(kRing.dimension(), parameters.ring_log2_sigma, 64) ||
-      !is_secure(dimension, parameters.small_log2_sigma, 32)) {
+      !(parameters.small_log2_sigma >= secure_small_log2_sigma(parameters))) {
     return "the noise is too small for 128-bit security";
   }
   const NoiseModel model = noise_model(parameters);
@@ -77,7 +94,9 @@ void write_parameters(files::Writer& writer, const Parameters& parameters) {
   writer.write<uint32_t>(parameters.small_dimension);
   writer.write<double>(parameters.small_log2_sigma);
   const bool has_rate = parameters.log2_failure != kLog2Failure;
-  writer.write<uint8_t>((parameters.paired ? kPaired : 0) | (has_rate ? kHasFailureRate : 0));
+  writer.write<uint8_t>((parameters.step_bits == 2 ? kPaired : 0) |
+                        (parameters.step_bits == kKeyBlock ? kBlockKey : 0) |
+                        (has_rate ? kHasFailureRate : 0));
   if (has_rate) writer.write<double>(parameters.log2_failure);
   for (const auto gadget : kGadgets) {
     writer.write<uint32_t>((parameters.*gadget).base);
@@ -93,9 +112,10 @@ Parameters read_parameters(files::Reader& reader) {
   parameters.small_dimension = reader.read<uint32_t>();
   parameters.small_log2_sigma = reader.read<double>();
   const auto options = reader.read<uint8_t>();
-  reader.require(options <= (kPaired | kHasFailureRate),
+  const int step = options & ~kHasFailureRate;
+  reader.require(step == 0 || step == kPaired || step == kBlockKey,
                  "unusable parameters: an option is not one that this release knows");
-  parameters.paired = (options & kPaired) != 0;
+  parameters.step_bits = step == kBlockKey ? kKeyBlock : step == kPaired ? 2 : 1;
   if ((options & kHasFailureRate) != 0) parameters.log2_failure = reader.read<double>();
   for (const auto gadget : kGadgets) parameters.*gadget = {reader.read<uint32_t>(), reader.read<uint32_t>()};
   if (const char* flaw = flaw_of(parameters)) reader.fail(std::string("unusable parameters: ") + flaw);

@@ -7,7 +7,7 @@ namespace lutra::runtime::lhe {
 PreparedKeys::PreparedKeys(files::Reader& reader, const Parameters& checked)
     : parameters(checked),
       key_switch(reader, key_switch_shape(checked)),
-      rotation(reader, rotation_shape(checked), checked.small_dimension / (checked.paired ? 2 : 1)),
+      rotation(reader, rotation_shape(checked), checked.small_dimension / checked.step_bits),
       trace(reader, kRing, checked.trace),
       expansion(reader, kRing, checked.expansion, kFirstFineStage),
       scheme_switch(reader, kRing, checked.scheme_switch) {}
@@ -18,7 +18,8 @@ void PreparedKeys::fill(Selector& selector, unsigned level, const Leaf& cipherte
 }
 
 Guarded<int8_t> small_key(const SecretKey& secret) {
-  return secret.derive("lhe.lwe", secret.parameters().small_dimension, Distribution::Binary);
+  const Parameters& parameters = secret.parameters();
+  return secret.derive("lhe.lwe", parameters.small_dimension, parameters.small_distribution());
 }
 
 void write_key(const SecretKey& secret, files::Writer& writer) {

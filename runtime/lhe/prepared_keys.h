@@ -24,7 +24,7 @@ struct PreparedKeys : BackendKey {
   SchemeSwitch scheme_switch;
 };
 
-/// The binary key that a refresh switches to.
+/// The key of zeros and ones that a refresh switches to.
 Guarded<int8_t> small_key(const SecretKey& secret);
 
 void write_key(const SecretKey& secret, files::Writer& writer);

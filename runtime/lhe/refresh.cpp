@@ -54,8 +54,8 @@ void rotate_digits(const PreparedKeys& keys, std::span<const Refresh> batch, boo
   uint32_t* turns = scratch.get(batch.size() * bits);
   const uint32_t* small = to_small_key(keys, batch, accumulators[0]);
   for (size_t i = 0; i < batch.size(); ++i) {
-    const unsigned turn =
-        switch_modulus({small + i * (bits + 1), bits + 1}, kDegree, kSelectorLevels, turns + i * bits);
+    const unsigned turn = switch_modulus({small + i * (bits + 1), bits + 1}, kDegree, kSelectorLevels,
+                                         turns + i * bits, keys.parameters.small_distribution());
     start_accumulator(keys.parameters, turn, accumulators[i]);
   }
   const Rotation rotation = {keys.rotation.shape(),

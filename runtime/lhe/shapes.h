@@ -19,7 +19,7 @@ constexpr KeySwitchShape key_switch_shape(const Parameters& parameters) {
 }
 
 constexpr Shape rotation_shape(const Parameters& parameters) {
-  return ggsw_shape(kRing, parameters.rotation, parameters.rotation_body, parameters.paired);
+  return ggsw_shape(kRing, parameters.rotation, parameters.rotation_body, parameters.step_bits);
 }
 
 constexpr Shape selector_shape(const Parameters& parameters) {

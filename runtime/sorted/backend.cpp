@@ -151,7 +151,8 @@ uint64_t Key::evaluate_one(const TableJob& job) const {
     for (uint8_t& entry : column) entry = quarter_of_digit(entry) * kQuarter;
   }
   uint64_t bootstraps = 1;
-  const Turns index = evaluator_.switch_indexes(std::array{index_of(job, &bootstraps)}, job.table->input_bits()).front();
+  const Turns index =
+      evaluator_.switch_indexes(std::array{index_of(job, &bootstraps)}, job.table->input_bits()).front();
   std::vector<NoisyLwe> results = evaluator_.look_up_many(index, columns, kLimbScale);
   for (size_t i = 0; i < results.size(); ++i) {
     if (job.table->outputs[i].digit) {

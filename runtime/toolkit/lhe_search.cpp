@@ -75,15 +75,18 @@ std::optional<lhe::Parameters> cheapest_parameters(double log2_failure, unsigned
   finest.log2_failure = log2_failure;
   finest.rotation = finest.rotation_body = {1024, kRotationRange.levels};
   finest.trace = finest.expansion = finest.scheme_switch = {64, kRingKeyRange.levels};
-  for (finest.small_dimension = 480; finest.small_dimension <= 1024;
-       finest.small_dimension += lhe::kSmallDegree) {
-    finest.small_log2_sigma = least_log2_sigma(finest.small_dimension, 32);
+  const auto explore = [&](uint32_t dimension, double log2_sigma, std::initializer_list<uint32_t> steps) {
+    finest.small_dimension = dimension;
+    finest.small_log2_sigma = log2_sigma;
     tune_levels(finest.key_switch, kSmallKeyRange, [&] { return lhe::stage_noise(finest).key_switch; });
-    for (const bool paired : {true, false}) {
-      finest.paired = paired;
+    for (const uint32_t step_bits : steps) {
+      finest.step_bits = step_bits;
       search.explore(finest, kSearchedGadgets);
     }
-  }
+  };
+  explore(lhe::kBlockKeyDimension, lhe::kBlockKeyLog2Sigma, {kKeyBlock});
+  for (uint32_t dimension = 480; dimension <= 1024; dimension += lhe::kSmallDegree)
+    explore(dimension, least_log2_sigma(dimension, 32), {2, 1});
   if (!search.best) return {};
   // The table backends are built around the default selector, so it stays wherever it is enough.
   lhe::Parameters usual = *search.best;

@@ -19,12 +19,12 @@ constexpr double kModuleByteSeconds = 0.08e-9;
 
 double product_seconds(const Shape& shape) {
   const double transforms = (shape.digits() + shape.outputs) * std::log2(shape.degree) / 10;
-  const double products = (shape.rows() + (shape.paired ? 3 : 0)) * shape.outputs;
+  const double products = (shape.rows() + (shape.is_unrolled() ? 3 : 0)) * shape.outputs;
   return shape.degree / 1024.0 * (transforms * kTransformSeconds + products * kMultiplySeconds);
 }
 
 double rotation_seconds(const Shape& shape, size_t bits, unsigned batch) {
-  const double steps = shape.paired ? bits / 2.0 : bits;
+  const double steps = static_cast<double>(bits) / shape.step_bits;
   return steps * (product_seconds(shape) + shape.words() * sizeof(double) * kHiddenByteSeconds / batch);
 }
 

@@ -30,7 +30,7 @@ struct BootstrapParameters {
   unsigned small_dimension() const { return static_cast<unsigned>(small.dimension()); }
   size_t steps() const { return small.dimension() / (paired ? 2 : 1); }
   KeySwitchShape key_switch_shape() const { return {ring.dimension(), small, key_switch}; }
-  Shape rotation_shape() const { return ggsw_shape(ring, rotation, rotation_body, paired); }
+  Shape rotation_shape() const { return ggsw_shape(ring, rotation, rotation_body, paired ? 2 : 1); }
 
   /// Both keys meet the line for 128-bit security.
   bool is_secure() const;

@@ -113,7 +113,8 @@ void Evaluator::write(files::Writer& writer, const Parameters& parameters, const
 Evaluator::Evaluator(files::Reader& reader, const Parameters& parameters)
     : parameters_(parameters), bootstrap_(reader, parameters.bootstrap), packing_(reader, parameters) {}
 
-std::vector<Lwe> Evaluator::evaluate(const Tree& tree, std::span<const Lwe> digits, uint64_t* rotations) const {
+std::vector<Lwe> Evaluator::evaluate(const Tree& tree, std::span<const Lwe> digits,
+                                     uint64_t* rotations) const {
   const std::vector<SwitchedDigit> switched = switch_digits(digits);
   TreeWalk walk(*this, tree);
   for (const Tree::Layer& layer : tree.layers) {

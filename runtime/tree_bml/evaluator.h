@@ -41,7 +41,8 @@ class Evaluator {
   const PackingKey& packing() const { return packing_; }
 
   /// The tree's results. The blind rotations that they take are added to `rotations`.
-  std::vector<Lwe> evaluate(const Tree& tree, std::span<const Lwe> digits, uint64_t* rotations = nullptr) const;
+  std::vector<Lwe> evaluate(const Tree& tree, std::span<const Lwe> digits,
+                            uint64_t* rotations = nullptr) const;
 
   std::vector<SwitchedDigit> switch_digits(std::span<const Lwe> digits) const;
 

@@ -5,6 +5,7 @@
 
 #include "runtime/core/glwe.h"
 #include "runtime/core/torus.h"
+#include "runtime/registry.h"
 #include "tests/backends/support.h"
 
 namespace lutra::runtime {
@@ -65,6 +66,36 @@ TEST_CASE("a lifted bit's noise is that of a blind rotation, and within the boun
   CHECK(ratio > 0.5);
   CHECK(ratio < 1.7);
   CHECK(entry_noise(secret_key().parameters()) <= kEntryNoise);
+}
+
+TEST_CASE("an index whose bits all have the same error stays within the entry noise, on every backend") {
+  const std::vector<uint8_t> bytes(64, 3);
+  const auto page = std::make_unique<lhe::Leaf>();
+  lhe::Bundle::encrypt(secret_key(), bytes).page(0, *page);
+  std::vector<lhe::Leaf> lifted(24);
+  for (unsigned i = 0; i < lifted.size(); ++i)
+    lift(server_key(), std::array{Lift{{page.get(), nullptr, turn_back(i)}, &lifted[i]}});
+  const Gadget selector = secret_key().parameters().selector;
+  const double rotation = lhe::stage_noise(secret_key().parameters()).rotation;
+  for (const BackendEntry& entry : registered_backends()) {
+    if (!entry.quotes) continue;
+    const unsigned width =
+        std::min(entry.quotes().limits().input_bits, entry.backend == Backend::TreeBml ? 2U : 8U);
+    const double scale = entry.quotes().entry_scale(width, 0);
+    double message = 0;
+    for (unsigned bit = 0; bit < width; ++bit) message += std::rint(scale * (1U << bit) * 0x1p16) * 0x1p-16;
+    double squares = 0;
+    for (const lhe::Leaf& leaf : lifted) {
+      for (const unsigned first : {0U, lhe::kDegree / 2}) {
+        const std::vector<Levels> bits(width, {{&leaf, nullptr, turn_back(first)}});
+        squares += std::pow(error_of(enter(bits, scale, selector), message), 2) / (2.0 * lifted.size());
+      }
+    }
+    CAPTURE(name_of(entry.backend));
+    // As it would be for the noisiest parameters that a backend takes.
+    CHECK(squares * kEntryNoise / entry_noise(secret_key().parameters()) < width * kEntryNoise);
+    CHECK(squares > rotation / 2);
+  }
 }
 
 }  // namespace lutra::runtime

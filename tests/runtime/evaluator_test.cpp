@@ -169,11 +169,13 @@ TEST_CASE("a refresh on two cores is right with no helper, with one, and with to
 
 TEST_CASE("keys of other parameters work") {
   Parameters parameters = default_parameters();
-  parameters.paired = !parameters.paired;
+  parameters.step_bits = 1;
   parameters.small_dimension = 768;
   parameters.small_log2_sigma = -16.4;
   parameters.key_switch = Gadget::bits(2, 7);
   parameters.selector.base = 15;
+  SUBCASE("one key bit a step") {}
+  SUBCASE("a binary key in pairs") { parameters = binary_key_parameters(); }
   const SecretKey secret = SecretKey::generate(parameters);
   const ServerKey server = ServerKey::generate(secret);
   CHECK(server.parameters() == parameters);

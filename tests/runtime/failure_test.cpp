@@ -108,10 +108,14 @@ void check_longest_paths(bool reused, size_t trials, const std::vector<double>& 
   const NoiseModel model = noise_model(default_parameters());
   const unsigned length = static_cast<unsigned>(model.limit / model.cmux) / 2 * 2;
   const double level_variance = stage_noise(default_parameters()).rotation;
-  const double steady = model.switching + length * model.cmux_steady;
+  const Guarded<int8_t> small = small_key(keys().secret);
+  // The model is for the heaviest key. Each one that this key lacks takes half a mask's rounding off it.
+  const double lighter = 1.0 * most_block_weight(small.size()) - 1.0 * std::ranges::count(small, 1);
+  const double switching =
+      model.switching - lighter / 2 * rounding_variance(kSelectorLevels / (2.0 * kDegree));
+  const double steady = switching + length * model.cmux_steady;
   const double shared = length * shared_variance(level_variance);
   Tally tally(reused ? steady : steady + shared, reused ? shared : 0, kSelectorLevels / (2.0 * kDegree));
-  const Guarded<int8_t> small = small_key(keys().secret);
   parallel_ranges(trials, [&](size_t first, size_t last) {
     Sampler sampler;
     Buffer<Leaf> leaves(3);
@@ -123,7 +127,8 @@ void check_longest_paths(bool reused, size_t trials, const std::vector<double>& 
         if (!reused) make_selector(true, std::sqrt(level_variance), sampler, leaves[2], selectors[0]);
         return selectors[0];
       });
-      for (unsigned j = 0; j < kDegree; ++j) errors[j] = switched_phase(switch_key(leaves[0], j), small);
+      for (unsigned j = 0; j < kDegree; ++j)
+        errors[j] = switched_phase(switch_key(leaves[0], j), small, Distribution::BlockBinary);
       tally.add(errors);
     }
   });

@@ -98,6 +98,7 @@ TEST_CASE("a stored secret key always derives the same secrets") {
   };
   CHECK(digest(secret.ring_key().coefficients()) == "07efdf494158b325");
   CHECK(digest(secret.derive("lhe.lwe", 736, Distribution::Binary)) == "07e7d2e43bcb8216");
+  CHECK(digest(secret.derive("lhe.lwe", 864, Distribution::BlockBinary)) == "8db9c5c7f1a6266a");
 }
 
 TEST_CASE("hostile parameters are refused") {
@@ -109,7 +110,7 @@ TEST_CASE("hostile parameters are refused") {
     check_refused<ServerKey>(file, cause);
     CHECK_THROWS_AS(SecretKey::generate(parameters), Error);
   };
-  for (const uint32_t dimension : {0U, 448U, 737U, 1U << 31}) {
+  for (const uint32_t dimension : {0U, 448U, 736U, 896U, 865U, 1U << 31}) {
     check("dimension", [&](Parameters& p) { p.small_dimension = dimension; });
   }
   for (const Gadget gadget : {Gadget{0, 2}, Gadget{1, 2}, Gadget{16, 0}, Gadget{2, ~0U}, Gadget{~0U, 2}}) {

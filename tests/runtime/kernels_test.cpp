@@ -172,21 +172,23 @@ TEST_CASE("a gadget product matches exact multiplication") {
 
 TEST_CASE("a blind rotation turns by the sum at the set bits, whole or in halves") {
   std::mt19937_64 generator(3);
-  constexpr unsigned kBits = 8, kBatch = 2;
-  const std::vector<int> bits = {1, 0, 0, 1, 0, 0, 1, 1};
-  const std::vector<int> patterns = {1, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 1};
+  constexpr unsigned kBits = 12, kBatch = 2;
+  const std::vector<int> bits = {0, 0, 1, 1, 0, 0, 0, 1, 0, 0, 0, 0};  // at most one in each three
+  const std::vector<int> pairs = {1, 0, 0, 1, 0, 0, 1, 1, 0, 0, 1, 0};
+  const std::vector<int> patterns = {1, 0, 0, 0, 1, 0, 0, 0, 0, 0, 0, 1, 0, 0, 0, 1, 0, 0};
   for (const Shape& shape :
-       {ggsw_shape({2, 1024}, {45000, 2}, {40000, 2}, true), ggsw_shape({2, 1024}, {65536, 2}, {65536, 2}),
-        ggsw_shape({3, 512}, {1024, 3}, {32768, 2}, true), ggsw_shape({1, 2048}, {32768, 2}, {32768, 2})}) {
+       {ggsw_shape({2, 1024}, {45000, 2}, {40000, 2}, 2), ggsw_shape({2, 1024}, {45000, 2}, {40000, 2}, 3),
+        ggsw_shape({2, 1024}, {65536, 2}, {65536, 2}), ggsw_shape({3, 512}, {1024, 3}, {32768, 2}, 2),
+        ggsw_shape({1, 2048}, {32768, 2}, {32768, 2})}) {
     CAPTURE(shape.degree);
-    CAPTURE(shape.paired);
-    const Words key = clear_rotation_key(shape, shape.paired ? patterns : bits);
+    CAPTURE(shape.step_bits);
+    const Words key = clear_rotation_key(shape, shape.step_bits == 2 ? patterns : bits);
     const Words start = random_words(size_t{shape.outputs} * shape.degree, generator);
     std::vector<uint32_t> turns(kBatch * kBits);
     std::array<size_t, kBatch> total{};
     for (size_t i = 0; i < turns.size(); ++i) {
-      turns[i] = generator() % (2 * shape.degree) & (shape.paired ? ~3U : ~0U);
-      total[i / kBits] += bits[i % kBits] * turns[i];
+      turns[i] = generator() % (2 * shape.degree) & (shape.is_unrolled() ? ~3U : ~0U);
+      total[i / kBits] += (shape.step_bits == 2 ? pairs : bits)[i % kBits] * turns[i];
     }
     on_every_target([&](const Kernels& target) {
       const Buffer<double> matrices = prepare(target, shape, key);

@@ -6,6 +6,7 @@
 #include "runtime/core/variance.h"
 #include "runtime/lhe/noise.h"
 #include "runtime/lhe/refresh.h"
+#include "runtime/lhe/weighted_sum.h"
 #include "tests/runtime/support.h"
 
 namespace lutra::runtime::test {
@@ -104,24 +105,33 @@ TEST_CASE("so do key switches of other shapes, in batches") {
   check_key_switch<ModuleKeySwitch>("its floats alone", {2048, {23, 32}, {3, 16}}, 0x1p-40, 0.3, 1.3);
 }
 
-TEST_CASE("the modulus switch is centred") {
-  const Guarded<int8_t> small = small_key(keys().secret);
-  std::vector<uint32_t> ciphertext(small.size() + 1);
-  constexpr int kSamples = 60000;
-  const double margin = 2.886 * std::sqrt(stages().modulus_switch);  // 2^-8
-  Spread spread;
-  double sum = 0;
-  int failures = 0;
-  for (int i = 0; i < kSamples; ++i) {
-    expand_seed({}, i, std::as_writable_bytes(std::span(ciphertext)));
-    const double error = centred(switched_phase(ciphertext, small) - phase_of(ciphertext, small));
-    spread.add(error);
-    sum += error;
-    failures += std::abs(error) > margin;
+TEST_CASE("the modulus switch is centred on the key's mean, and the model covers the heaviest key") {
+  for (const Parameters& parameters : {default_parameters(), binary_key_parameters()}) {
+    const Distribution distribution = parameters.small_distribution();
+    std::vector<int8_t> small(parameters.small_dimension);
+    const bool has_blocks = distribution == Distribution::BlockBinary;
+    do {
+      Sampler().fill(small, distribution);
+    } while (has_blocks && std::ranges::count(small, 1) != 229);
+    const double predicted = stage_noise(parameters).modulus_switch;
+    std::vector<uint32_t> ciphertext(small.size() + 1);
+    constexpr int kSamples = 60000;
+    const double margin = 2.886 * std::sqrt(predicted);  // 2^-8
+    Spread spread;
+    double sum = 0;
+    int failures = 0;
+    for (int i = 0; i < kSamples; ++i) {
+      expand_seed({}, i, std::as_writable_bytes(std::span(ciphertext)));
+      const double error =
+          centred(switched_phase(ciphertext, small, distribution) - phase_of(ciphertext, small));
+      spread.add(error);
+      sum += error;
+      failures += std::abs(error) > margin;
+    }
+    check_ratio("modulus switch", spread.variance(), predicted, 0.96, 1.04);
+    check_ratio("modulus switch, failures at 2^-8", 1.0 * failures / kSamples, 0x1p-8, 0.65, 1.38);
+    CHECK(std::abs(sum) < 5.5 * std::sqrt(kSamples * predicted));
   }
-  check_ratio("modulus switch", spread.variance(), stages().modulus_switch, 0.96, 1.04);
-  check_ratio("modulus switch, failures at 2^-8", 1.0 * failures / kSamples, 0x1p-8, 0.65, 1.38);
-  CHECK(std::abs(sum) < 5.5 * std::sqrt(kSamples * stages().modulus_switch));
 }
 
 TEST_CASE("a blind rotation leaves the predicted noise") {
@@ -192,7 +202,38 @@ TEST_CASE("an expanded selector is no noisier than a refreshed one") {
     keys().lhe().expand(zeros, i, bits);
     mean += path_variance(selector[0], 1) / 32;
   }
-  check_ratio("CMux by an expanded 0", mean, model.cmux_shared, 0.005, 0.5);
+  check_ratio("CMux by an expanded 0", mean, model.cmux_shared, 0.005, 0.9);
+}
+
+TEST_CASE(
+    "a weighted sum of fresh bits is exact, and reaches its bound only when all its terms are one bit") {
+  const NoiseModel model = noise_model(default_parameters());
+  const std::vector<uint8_t> bytes = random_bytes(200 * kBlockBytes, 3);
+  const Bundle bundle = Bundle::encrypt(keys().public_key, bytes);
+  constexpr unsigned kTerms = 256;
+  std::mt19937 generator(1);
+  Buffer<Leaf> leaf(1);
+  Spread mixed, equal;
+  for (size_t block = 0; block < 199; ++block) {
+    for (const bool is_equal : {false, true}) {
+      WeightedSum sum(default_parameters().selector);
+      double expected = 0.375;
+      for (unsigned term = 0; term < kTerms; ++term) {
+        const size_t byte = block * kBlockBytes + (is_equal ? 0 : term / 4);
+        const unsigned bit = is_equal ? 0 : generator() % 8;
+        const double weight =
+            (is_equal ? 0x7777 : generator() % 0x10000) * 0x1p-16;  // seven times each level
+        sum.add(bundle, byte, bit, weight);
+        expected += (bytes[byte] >> bit & 1) * weight;
+      }
+      sum.finish(0.375, leaf[0]);
+      (is_equal ? equal : mixed).add(phase_of(leaf[0])[0] - expected);
+    }
+  }
+  // The bound also lets the four levels' errors be one, and their digits be 8.
+  const double bound = kTerms * kTerms * model.weighed;
+  check_ratio("a weighted sum of one bit", equal.variance(), bound * 4 * 49 / 1024, 0.55, 1.6);
+  check_ratio("a weighted sum of many bits", mixed.variance(), bound * 4 * 21.5 / 1024 / kTerms, 0.55, 1.6);
 }
 
 TEST_CASE("pages carry the noise that their bundles state") {

@@ -111,7 +111,7 @@ class ServerKeyAudit {
 
   void check_all() {
     check_key_switch();
-    const size_t steps = parameters_.small_dimension / (parameters_.paired ? 2 : 1);
+    const size_t steps = parameters_.small_dimension / parameters_.step_bits;
     check_matrices("noise in the rotation's key", rotation_shape(parameters_), steps);
     check_matrices("noise in the trace's keys", mask_shape(kRing, parameters_.trace), 10);
     check_matrices("noise in the expansion's keys", mask_shape(kRing, parameters_.expansion),
@@ -136,8 +136,31 @@ TEST_CASE("the security line is the published one, and the default keys are on i
   CHECK(secure_log2_sigma(2048, 32) == -30);
   CHECK(!is_secure(449, -1, 32));
   CHECK(lhe::default_parameters().ring_log2_sigma >= secure_log2_sigma(2048, 64));
-  CHECK(lhe::default_parameters().small_log2_sigma >=
-        secure_log2_sigma(lhe::default_parameters().small_dimension, 32));
+  CHECK(lhe::binary_key_parameters().small_log2_sigma >=
+        secure_log2_sigma(lhe::binary_key_parameters().small_dimension, 32));
+}
+
+TEST_CASE("a block-binary key is taken only from its rated dimension and noise up") {
+  lhe::Parameters smaller = lhe::default_parameters();
+  smaller.small_dimension = 768;
+  CHECK(flaw_of(smaller) != nullptr);
+  lhe::Parameters quieter = lhe::default_parameters();
+  quieter.small_log2_sigma = -15.7;
+  REQUIRE(is_secure(quieter.small_dimension, quieter.small_log2_sigma, 32));  // as a binary key
+  CHECK(flaw_of(quieter) != nullptr);
+}
+
+TEST_CASE("a block-binary key's blocks are uniform over their four patterns, and its weight is bounded") {
+  constexpr size_t kKeys = 200, kSize = lhe::kBlockKeyDimension;
+  std::array<int, 8> patterns = {};
+  for (size_t number = 0; number < kKeys; ++number) {
+    const auto key = keys().secret.derive(std::to_string(number), kSize, Distribution::BlockBinary);
+    CHECK(std::ranges::count(key, 1) <= 229);
+    for (size_t at = 0; at < kSize; at += kKeyBlock)
+      ++patterns.at(key[at] + 2 * key[at + 1] + 4 * key[at + 2]);
+  }
+  for (const int pattern : {0, 1, 2, 4}) CHECK(std::abs(patterns[pattern] - 14400) < 700);
+  for (const int pattern : {3, 5, 6, 7}) CHECK(patterns[pattern] == 0);
 }
 
 TEST_CASE("noise is Gaussian with fair low bits, however wide") {

@@ -62,9 +62,11 @@ double phase_of(std::span<const uint32_t> ciphertext, std::span<const int8_t> ke
   return to_real(ciphertext.back() - std::inner_product(key.begin(), key.end(), ciphertext.begin(), 0U));
 }
 
-double switched_phase(std::span<const uint32_t> ciphertext, std::span<const int8_t> key) {
+double switched_phase(std::span<const uint32_t> ciphertext, std::span<const int8_t> key,
+                      Distribution distribution) {
   std::vector<uint32_t> turns(key.size());
-  const uint32_t body = switch_modulus(ciphertext, lhe::kDegree, lhe::kSelectorLevels, turns.data());
+  const uint32_t body =
+      switch_modulus(ciphertext, lhe::kDegree, lhe::kSelectorLevels, turns.data(), distribution);
   const uint32_t turn =
       (body - std::inner_product(key.begin(), key.end(), turns.begin(), 0U)) % (2 * lhe::kDegree);
   // A turn stands for the middle of the step above it.

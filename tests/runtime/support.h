@@ -44,7 +44,8 @@ void refresh_bit(bool bit, lhe::Selector& low, lhe::Selector& high);
 double phase_of(std::span<const uint32_t> ciphertext, std::span<const int8_t> key);
 
 /// The phase that a blind rotation would turn by, after the modulus switch of a refresh.
-double switched_phase(std::span<const uint32_t> ciphertext, std::span<const int8_t> key);
+double switched_phase(std::span<const uint32_t> ciphertext, std::span<const int8_t> key,
+                      Distribution distribution);
 
 /// One coefficient of a leaf, under the small key.
 std::vector<uint32_t> switch_key(const lhe::Leaf& leaf, unsigned coefficient);

@@ -13,7 +13,7 @@ namespace {
 constexpr double kCmuxTime = 22e-6, kPublicCmuxTime = 14e-6, kAddTime = 2e-6, kTraceTime = 90e-6;
 constexpr double kExpandByteTime = 100e-6, kExpandBitTime = 170e-6, kInputTime = 40e-6;
 /// A batch of refreshes pays once for the pass over the keys.
-constexpr double kPassTime = 3e-3, kRefreshTime = 7.5e-3, kTwoCoreRefreshTime = 8e-3;
+constexpr double kPassTime = 2.5e-3, kRefreshTime = 6.1e-3, kTwoCoreRefreshTime = 6.6e-3;
 
 constexpr double kEnterBitTime = 3e-6;
 
