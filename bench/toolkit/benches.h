@@ -24,6 +24,5 @@ void print_table_7();
 void print_table_8();
 void print_recommended();
 void print_half_bootstrap();
-void print_first_refreshes(std::span<char* const> programs);
 
 }  // namespace lutra::runtime::toolkit

@@ -6,15 +6,11 @@
 
 #include "bench/toolkit/benches.h"
 #include "bench/toolkit/measure.h"
-#include "lutra/program.h"
 #include "runtime/core/torus.h"
 #include "runtime/keys.h"
 #include "runtime/lhe/noise.h"
 #include "runtime/lhe/shapes.h"
 #include "runtime/toolkit/search.h"
-#include "vm/evaluate.h"
-#include "vm/plan/dependencies.h"
-#include "vm/plans.h"
 
 namespace lutra::runtime::toolkit {
 namespace {
@@ -22,7 +18,6 @@ namespace {
 constexpr GadgetRange kHalfRange = {.levels = 8, .bits = 48};
 
 /// More than the weight of any sample.
-constexpr uint64_t kOneWindow = 1 << 24;
 
 /// Selectors of 1, as an input would give them.
 struct FreshBits {
@@ -123,36 +118,6 @@ void print_half_bootstrap() {
   trials.report("A trace for each level", usual, trials.traced(usual, 4, true));
   trials.report("And finer keys", finer, trials.traced(finer, 4, true));
   trials.report("And 8 levels in 64-bit words", finer, trials.traced(finer, 8, false));
-}
-
-void print_first_refreshes(std::span<char* const> programs) {
-  const lhe::NoiseModel model = lhe::noise_model(lhe::default_parameters());
-  fmt::print(
-      "| Program | Fresh bits | Refreshes | Straight after inputs | Least and most CMuxes in one of their "
-      "digits |\n");
-  for (const char* path : programs) {
-    const Program program = Program::load(path);
-    if (!program.public_inputs().empty()) continue;
-    const isa::Object& object = program.object();
-    vm::Job job = {.object = &object,
-                   .publics = vm::Memory(object.variables.size()),
-                   .sources = {vm::fresh_layout(object)}};
-    job.sources.front().noise = model.fresh;
-    const vm::Plan plan = vm::Plans(job, model, kOneWindow).next();
-    const vm::Dependencies dependencies(plan);
-    unsigned bits = 0;
-    std::vector<double> depths;
-    for (size_t i = 0; i < plan.steps.size(); ++i) {
-      const vm::Step& step = plan.steps[i];
-      if (step.kind == vm::Step::Kind::Expand) bits += step.result_count();
-      if (step.kind == vm::Step::Kind::Refresh && dependencies.steps[i].generation == 1)
-        depths.push_back(step.noise / model.cmux);
-    }
-    std::ranges::sort(depths);
-    fmt::print("| {} | {} | {} | {} | {} |\n", path, bits,
-               std::reduce(dependencies.refreshes.begin(), dependencies.refreshes.end()), depths.size(),
-               depths.empty() ? "" : fmt::format("{:.0f}, {:.0f}", depths.front(), depths.back()));
-  }
 }
 
 }  // namespace lutra::runtime::toolkit

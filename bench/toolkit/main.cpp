@@ -11,13 +11,10 @@ int main(int count, char** words) try {
       {"table7", print_table_7},     {"table8", print_table_8}, {"integers", print_recommended},
       {"half", print_half_bootstrap}};
   const std::string name = count > 1 ? words[1] : "";
-  if (name == "first-refreshes") {
-    print_first_refreshes({words + 2, words + count});
-  } else if (tables.contains(name)) {
+  if (tables.contains(name)) {
     tables.at(name)();
   } else {
     for (const auto& table : tables) fmt::print(stderr, "bench_toolkit {}\n", table.first);
-    fmt::print(stderr, "bench_toolkit first-refreshes PROGRAM...\n");
     return 2;
   }
   return 0;
