@@ -1,5 +1,6 @@
 #include "lutra/program.h"
 
+#include "api/compile.h"
 #include "api/fields.h"
 #include "api/object_file.h"
 #include "assembler/assembler.h"
@@ -8,6 +9,15 @@
 
 namespace lutra {
 namespace {
+
+void refuse_options_of_c(const std::string& name, const AssemblyOptions& options) {
+  const char* given = !options.entry.empty()           ? "--entry"
+                      : !options.sizes.empty()         ? "--size"
+                      : !options.public_inputs.empty() ? "--public"
+                      : options.bound                  ? "--bound"
+                                                       : nullptr;
+  if (given != nullptr) throw ProgramError(name + ": " + given + " goes with C or C++ source");
+}
 
 assembler::Options for_assembler(const AssemblyOptions& options) {
   return {.defines = options.defines,
@@ -20,6 +30,8 @@ assembler::Options for_assembler(const AssemblyOptions& options) {
 Program::Program(isa::Object object) : object_(std::make_shared<const isa::Object>(std::move(object))) {}
 
 Program Program::load(const std::string& path, const AssemblyOptions& options) {
+  if (api::is_c_source(path) && !files::peek_kind(path)) return compile_files({path}, options);
+  refuse_options_of_c(path, options);
   // The name counts too, so that an object with a damaged start is not taken for source.
   if (!files::peek_kind(path) && !api::to_lower(path).ends_with(".lobj")) {
     return Program(assembler::assemble_file(path, for_assembler(options)));
@@ -32,6 +44,7 @@ Program Program::load(const std::string& path, const AssemblyOptions& options) {
 }
 
 Program Program::assemble(std::string_view source, const std::string& name, const AssemblyOptions& options) {
+  refuse_options_of_c(name, options);
   return Program(assembler::assemble(source, name, for_assembler(options)));
 }
 

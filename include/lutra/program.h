@@ -1,6 +1,9 @@
 #pragma once
 
+#include <cstdint>
+#include <functional>
 #include <memory>
+#include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -14,15 +17,24 @@ struct Object;
 }
 
 struct AssemblyOptions {
-  std::vector<std::string> defines;  ///< "NAME=VALUE", each overriding a `.equ`.
+  std::vector<std::string> defines;  ///< "NAME=VALUE", each overriding a `.equ` or defining a C macro.
   std::vector<std::string> include_folders;
   bool colour = false;  ///< Terminal colours in diagnostics.
+
+  // The rest are for C and C++ only.
+  std::string entry;                       ///< The function to run, if the source leaves a doubt.
+  std::vector<std::string> sizes;          ///< "NAME=N": that pointer parameter has N elements.
+  std::vector<std::string> public_inputs;  ///< Parameters to treat as if marked `LUTRA_PUBLIC`.
+  std::optional<uint32_t> bound;           ///< For every secret loop and recursion with no end in sight.
+  std::string name = "source.c";           ///< Of text given to `compile`; .cc or .cpp makes it C++.
+  std::function<void(const std::string&)> warn;  ///< Is given clang's warnings.
 };
+using CompileOptions = AssemblyOptions;
 
 /// An assembled and verified program. It never changes, and copies share it.
 class Program {
  public:
-  /// Reads source or an object, whichever the file holds. Throws `ProgramError` or `FileError`.
+  /// Reads an object, assembly, or C or C++ (.c, .cc, .cpp). Throws `ProgramError` or `FileError`.
   static Program load(const std::string& path, const AssemblyOptions& options = {});
   /// `name` stands for the source in messages.
   static Program assemble(std::string_view source, const std::string& name = "<source>",
@@ -48,5 +60,12 @@ class Program {
 
   std::shared_ptr<const isa::Object> object_;
 };
+
+/// Compiles C or C++: a file if given one line that ends in .c, .cc or .cpp, and otherwise the text itself.
+Program compile(std::string_view path_or_text, const CompileOptions& options = {});
+/// Compiles and links several files.
+Program compile_files(const std::vector<std::string>& paths, const CompileOptions& options = {});
+/// The assembly that `compile_files` assembles.
+std::string compile_to_assembly(const std::vector<std::string>& paths, const CompileOptions& options = {});
 
 }  // namespace lutra
