@@ -7,7 +7,7 @@
 
 #include "files/reader.h"
 #include "runtime/registry.h"
-#include "vm/backends/needs.h"
+#include "vm/run/needs.h"
 
 namespace lutra::api {
 

@@ -18,8 +18,8 @@
 #include "api/records/client.h"
 #include "api/records/run.h"
 #include "lutra/error.h"
-#include "vm/backends/needs.h"
-#include "vm/bench.h"
+#include "vm/run/bench.h"
+#include "vm/run/needs.h"
 #include "vm/trace/check.h"
 
 namespace lutra {
@@ -158,7 +158,7 @@ Statistics Machine::cost(const Program& program, const Values& values, std::ostr
     for (const auto& [publics, count] : times) {
       vm::Job job = api::make_job(object, publics, {vm::fresh_layout(object)}, options_);
       job.dispatch.records = count;
-      job.in_company = records.count() > 1;
+      job.for_throughput = records.count() > 1;
       report.add(vm::estimate(job, parameters, publics == first ? dot : nullptr));
     }
   });

@@ -3,7 +3,7 @@
 #include <fmt/core.h>
 
 #include "sealed/interpreter.h"
-#include "vm/evaluate.h"
+#include "vm/job.h"
 
 namespace lutra::sealed {
 namespace {

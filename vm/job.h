@@ -5,7 +5,8 @@
 #include <vector>
 
 #include "isa/object.h"
-#include "vm/backends/dispatch.h"
+#include "runtime/lhe/ciphertexts.h"
+#include "vm/dispatch.h"
 
 namespace lutra::vm {
 
@@ -21,6 +22,8 @@ struct Placement {
   uint32_t element = 0;
   uint32_t count = 0;
   uint32_t byte = 0;  ///< From the start of the record.
+
+  bool operator==(const Placement&) const = default;
 };
 
 /// What is public about one record of an encrypted byte string.
@@ -30,14 +33,27 @@ struct Layout {
   uint32_t bytes = 0;
   bool fresh = true;  ///< Straight from encryption, so that its bits need no refresh.
   double noise = 0;
+
+  bool operator==(const Layout&) const = default;
 };
+
+/// All the secret inputs in one fresh record. Its noise is left at 0.
+Layout fresh_layout(const isa::Object& object);
 
 /// Where `size` bytes go after `used`: what fits in a page stays within one, and the rest starts one.
 /// Variables in a record and records in a byte string are both placed so.
 constexpr uint64_t next_place(uint64_t used, uint64_t size) {
-  constexpr uint64_t kPage = 256;
-  return used % kPage + size <= kPage ? used : (used + kPage - 1) / kPage * kPage;
+  using runtime::lhe::kPageBytes;
+  return used % kPageBytes + size <= kPageBytes ? used : (used + kPageBytes - 1) / kPageBytes * kPageBytes;
 }
+
+/// A record of a fold, after the first. It has the `.state` and the fault that the one before it left.
+struct FoldedRecord {
+  Memory publics;
+  uint32_t first_source = 0;  ///< Its sources end where those of the next start.
+
+  bool operator==(const FoldedRecord&) const = default;
+};
 
 /// Everything that decides a run's work. It holds no key and no ciphertext.
 struct Job {
@@ -51,7 +67,10 @@ struct Job {
   /// Off only to resume a version 1 checkpoint, whose values are named by a tracer with no facts or liveness.
   bool facts = true;
   Dispatch dispatch;
-  bool in_company = false;  ///< Other records keep the threads busy, so a plan need only be little work.
+  bool for_throughput = false;  ///< Other records keep the threads busy, so a plan need only be little work.
+  std::vector<FoldedRecord> later;  ///< Traced into the same graph, so that sums go on from record to record.
+
+  bool operator==(const Job&) const = default;
 };
 
 }  // namespace lutra::vm

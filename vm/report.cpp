@@ -4,23 +4,20 @@
 #include <cmath>
 
 namespace lutra::vm {
-namespace {
 
-void add_work(Work& sum, const Work& work, uint64_t times) {
-  sum.blind_rotations += times * work.blind_rotations;
-  sum.cmuxes += times * work.cmuxes;
-  sum.seconds += static_cast<double>(times) * work.seconds;
+void Work::add(const Work& other, uint64_t times) {
+  blind_rotations += times * other.blind_rotations;
+  cmuxes += times * other.cmuxes;
+  seconds += static_cast<double>(times) * other.seconds;
 }
 
-}  // namespace
-
 void Report::add(const Report& other, uint64_t times) {
-  add_work(total, other.total, times);
+  total.add(other.total, times);
   conversions += times * other.conversions;
   planning_seconds += other.planning_seconds;
   risk(other.log2_failure + std::log2(times));
   for (const auto& [backend, count] : other.nodes) nodes[backend] += times * count;
-  for (const auto& [line, work] : other.lines) add_work(lines[line], work, times);
+  for (const auto& [line, work] : other.lines) lines[line].add(work, times);
 }
 
 void Report::risk(double log2_probability) {

@@ -12,6 +12,8 @@ struct Work {
   uint64_t blind_rotations = 0;
   uint64_t cmuxes = 0;
   double seconds = 0;
+
+  void add(const Work& other, uint64_t times = 1);
 };
 
 /// What a run did, or would do.
@@ -21,7 +23,7 @@ struct Report {
   double log2_failure = -std::numeric_limits<double>::infinity();  ///< Of any wrong bit in the whole run.
   std::map<Backend, uint64_t> nodes;
   uint64_t conversions = 0;  ///< The blind rotations of `total` that only bring a digit into a table backend.
-  std::map<uint32_t, Work> lines;  ///< By `Location::main_line`; line 0 is packing. Seconds are predicted.
+  std::map<uint32_t, Work> lines;  ///< By `Location::main_line`; line 0 is packing.
 
   /// Adds `times` runs of `other`.
   void add(const Report& other, uint64_t times = 1);

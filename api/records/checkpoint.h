@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "api/records/record_file.h"
-#include "vm/evaluate.h"
+#include "vm/run/evaluation.h"
 
 namespace lutra::api {
 

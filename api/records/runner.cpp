@@ -90,7 +90,7 @@ void Runner::plan_for(const JoinedRecord& record) {
   job_ = make_job(object_, record.publics, record.layouts, machine_);
   const uint64_t ranks = options_.cluster != nullptr ? options_.cluster->size() : 1;
   job_.dispatch.records = options_.fold ? 1 : (joiner_.count() + ranks - 1) / ranks;
-  job_.in_company = !options_.fold && joiner_.count() > 1;
+  job_.for_throughput = !options_.fold && joiner_.count() > 1;
   evaluation_.emplace(job_, key_);
 }
 

@@ -6,7 +6,7 @@
 #include "api/records/join.h"
 #include "lutra/machine.h"
 #include "runtime/keys.h"
-#include "vm/evaluate.h"
+#include "vm/run/evaluation.h"
 
 namespace lutra::api {
 

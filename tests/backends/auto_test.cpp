@@ -1,8 +1,8 @@
 // What `auto` chooses, at prices that the tests set.
 #include "lutra/error.h"
 #include "tests/backends/support.h"
-#include "vm/backends/needs.h"
-#include "vm/run/stage.h"
+#include "vm/plan/stage.h"
+#include "vm/run/needs.h"
 
 namespace lutra::vm::testing {
 namespace {

@@ -4,8 +4,8 @@
 #include "isa/instructions.h"
 #include "tests/backends/support.h"
 #include "tests/vm/support/random_program.h"
-#include "vm/backends/rounds.h"
 #include "vm/plan/clear.h"
+#include "vm/plan/rounds.h"
 
 namespace lutra::vm::testing {
 namespace {
@@ -63,7 +63,7 @@ TEST_CASE("every instruction's plan gives its meaning on each backend, with no n
         Plans plans(trial.job, noise());
         const Plan plan = plans.next();
         CHECK(!plan.nodes.contains(Backend::Lhe));
-        CHECK(count_steps(plan, Step::Kind::Refresh) + count_steps(plan, Step::Kind::Lift) == 0);
+        CHECK(count_steps<step::Refresh>(plan) + count_steps<step::Lift>(plan) == 0);
         for (const Memory publics = trial.job.publics; trial.job.publics == publics && ++seed % 6 != 0;
              trial.draw_inputs()) {
           const auto bytes = ClearExecutor({trial.input_bytes()}).run(plan, plans.layout().bytes);
@@ -85,8 +85,8 @@ TEST_CASE("secret indexes, branch merges and tables stay on the backend that is 
     trial.job.backend = backend;
     const Plan plan = plan_of(trial);
     CHECK(!plan.nodes.contains(Backend::Lhe));
-    for (const Step::Kind kind : {Step::Kind::Cmux, Step::Kind::Refresh, Step::Kind::Lift})
-      CHECK(count_steps(plan, kind) == 0);
+    CHECK(count_steps<step::Cmux>(plan) + count_steps<step::Refresh>(plan) + count_steps<step::Lift>(plan) ==
+          0);
     trial.set("flag", {1});
     for (const auto& [read, written] : {std::pair<uint16_t, uint16_t>{140, 140}, {3, 131}, {200, 150}}) {
       trial.set("i", {read});
@@ -101,8 +101,8 @@ TEST_CASE("a table of four known bits is one step, and a chain of them never lea
     Trial trial(chain_of_nibble_tables(5));
     trial.job.backend = backend;
     const Plan plan = plan_of(trial);
-    CHECK(count_steps(plan, Step::Kind::Table) == 5);
-    CHECK(count_steps(plan, Step::Kind::Lift) == 0);
+    CHECK(count_steps<step::Table>(plan) == 5);
+    CHECK(count_steps<step::Lift>(plan) == 0);
     if (backend != Backend::TreeBml) CHECK(trial.cost().total.blind_rotations == 5);
   }
 }
@@ -137,7 +137,7 @@ TEST_CASE("laurent takes the byte tables of one operand, which share a step, and
   trial.job.backend = Backend::Laurent;
   const Plan plan = plan_of(trial);
   CHECK(plan.nodes == std::map<Backend, uint64_t>{{Backend::Lhe, 1}, {Backend::Laurent, 2}});
-  CHECK(count_steps(plan, Step::Kind::Table) == 1);
+  CHECK(count_steps<step::Table>(plan) == 1);
   CHECK(trial.run_clear() == trial.interpret());
 }
 
@@ -152,7 +152,7 @@ TEST_CASE("a plan cut into rounds gives the same bytes, and no batched step wait
     while (!plans.finished()) {
       for (const Plan& round : split_into_rounds(plans.next())) {
         const auto is_made_here = [&](Operand operand) { return operand.index >= round.imports; };
-        CHECK(count_steps(round, Step::Kind::Table) == (round.batched ? round.steps.size() : 0));
+        CHECK(count_steps<step::Table>(round) == (round.batched ? round.steps.size() : 0));
         CHECK(!(round.batched && std::ranges::any_of(round.operands, is_made_here)));
         bytes = executor.run(round, plans.layout().bytes);
       }

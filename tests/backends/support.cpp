@@ -62,10 +62,6 @@ Plan plan_of(const Trial& trial) {
   return plan;
 }
 
-size_t count_steps(const Plan& plan, Step::Kind kind) {
-  return std::ranges::count(plan.steps, kind, &Step::kind);
-}
-
 Report check_batch(Trial& trial, size_t records, const runtime::ServerKey& key) {
   const uint32_t size = trial.job.sources[0].bytes;
   std::vector<uint8_t> bytes(PageSum::bytes_of(records, size));

@@ -2,6 +2,7 @@
 
 #include <doctest/doctest.h>
 
+#include <algorithm>
 #include <string>
 
 #include "runtime/table_backend.h"
@@ -34,7 +35,10 @@ std::string chain_of_nibble_tables(unsigned length);
 
 /// The plan of a program that is one window.
 Plan plan_of(const Trial& trial);
-size_t count_steps(const Plan& plan, Step::Kind kind);
+template <class Kind>
+size_t count_steps(const Plan& plan) {
+  return std::ranges::count_if(plan.steps, &Step::is<Kind>);
+}
 
 /// Runs `records` sets of random inputs as one encrypted batch, and checks each against the interpreter.
 Report check_batch(Trial& trial, size_t records, const runtime::ServerKey& key);

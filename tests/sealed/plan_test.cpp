@@ -45,7 +45,11 @@ std::string operations_of(const SealedProgram& program) {
   for (vm::Plans plans(setup.job, vm::testing::noise()); !plans.finished();) {
     const vm::Plan plan = plans.next();
     for (const vm::Step& step : plan.steps) {
-      text += fmt::format("\n{} {} {} {}:", static_cast<int>(step.kind), step.detail, step.source, step.byte);
+      text += fmt::format("\n{} {}:", step.operation.index(), step.result_count);
+      if (const auto* page = step.as<vm::step::Page>())
+        text += fmt::format(" {}@{}", page->source, page->byte);
+      if (const auto* byte = step.as<vm::step::Expand>())
+        text += fmt::format(" {}@{}.{}", byte->source, byte->byte, byte->bits);
       for (const vm::Operand operand : plan.operands_of(step))
         text += fmt::format(" {}/{}/{}", operand.index, operand.turn, operand.is_plain);
     }

@@ -4,7 +4,7 @@
 
 #include "lutra/error.h"
 #include "tests/vm/support/harness.h"
-#include "vm/bench.h"
+#include "vm/run/bench.h"
 #include "vm/run/page_sum.h"
 
 namespace lutra::vm::testing {

@@ -14,8 +14,8 @@ namespace {
 double share_of_bound(const Trial& trial) {
   Plan plan = Plans(trial.job, noise(), 4 * Plans::kWindowWeight).next();
   const Step deepest = *std::ranges::max_element(plan.steps, {}, &Step::noise);
-  REQUIRE(deepest.noise <= noise().limit);
-  REQUIRE(deepest.noise > noise().limit * 0.6);
+  REQUIRE(deepest.noise() <= noise().limit);
+  REQUIRE(deepest.noise() > noise().limit * 0.6);
   plan.pages = {plan.operands_of(deepest)[0]};
 
   const auto inputs = runtime::lhe::Bundle::encrypt(secret_key(), trial.input_bytes());
@@ -27,7 +27,7 @@ double share_of_bound(const Trial& trial) {
       squares += std::pow(phase - std::round(8 * phase) / 8, 2);
     }
   });
-  return squares / kDegree / deepest.noise;
+  return squares / kDegree / deepest.noise();
 }
 
 void check_noise(const Trial& trial) {

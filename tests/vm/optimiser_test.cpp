@@ -78,7 +78,7 @@ TEST_CASE("among other records, lone bits share refreshes however many threads t
   const uint64_t shared = trial.cost().total.blind_rotations;
   trial.job.threads = 16;
   CHECK(trial.cost().total.blind_rotations > shared);
-  trial.job.in_company = true;
+  trial.job.for_throughput = true;
   CHECK(trial.cost().total.blind_rotations == shared);
 }
 

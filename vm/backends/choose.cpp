@@ -3,9 +3,11 @@
 #include <algorithm>
 #include <numeric>
 
+#include "isa/instructions.h"
 #include "runtime/table_backend.h"
+#include "vm/backends/lowering.h"
 #include "vm/plan/cost.h"
-#include "vm/run/stage.h"
+#include "vm/plan/stage.h"
 
 namespace lutra::vm {
 namespace {
@@ -14,6 +16,53 @@ namespace {
 constexpr double kLeastGain = 1.05;
 /// About the most independent chains of tables that one record's window holds.
 constexpr uint64_t kMostChains = 128;
+
+/// One way to run a window.
+struct Draft {
+  Plan plan;
+  Carry carry;
+  std::vector<NodeQuote> quotes;  ///< By node; empty if no table backend has any.
+};
+
+/// A table of one secret byte, as against wiring.
+bool is_byte_table(const Node& node) {
+  if (node.kind != Node::Kind::Apply && node.kind != Node::Kind::LookUp) return false;
+  const auto secret = std::ranges::find_if(node.operands, is_secret);
+  if (node.kind == Node::Kind::Apply) {
+    const isa::Family family = isa::family_of(node.signature.op);
+    if (family == isa::Family::Move || family == isa::Family::Logic) return false;
+    if (family == isa::Family::Shift && !is_secret(node.operands[1])) return false;
+  }
+  return node.signature.operands[secret - node.operands.begin()] == 8 &&
+         std::ranges::all_of(node.operands,
+                             [&](Value value) { return value == *secret || !is_secret(value); });
+}
+
+/// `choice` is for an instruction or a table that is left to `auto`.
+Backend backend_of(const Node& node, Backend choice, const Catalogue& catalogue) {
+  const bool is_open =
+      node.backend == Backend::Auto && (node.kind == Node::Kind::Apply || node.kind == Node::Kind::LookUp);
+  const Backend backend = is_open ? choice : node.backend;
+  if (!is_table_backend(backend)) return Backend::Lhe;
+  return catalogue[backend].limits().lone_tables && !is_byte_table(node) ? Backend::Lhe : backend;
+}
+
+/// `choices` has one for each node.
+Draft make_draft(const Window& window, const PlanOptions& options, const Carry& carry,
+                 std::vector<Backend> choices) {
+  const Catalogue& catalogue = options.dispatch.catalogue;
+  for (size_t node = 0; node < choices.size(); ++node)
+    choices[node] = backend_of(window.graph.nodes()[node], choices[node], catalogue);
+  Draft draft{.carry = carry};
+  MakeTableLowering tables;
+  if (std::ranges::any_of(choices, is_table_backend)) {
+    tables = [&](Words& words, Arrays& arrays) {
+      return std::make_unique<NetworkLowering>(words, arrays, catalogue, choices, draft.quotes);
+    };
+  }
+  draft.plan = make_plan(window, options, draft.carry, tables);
+  return draft;
+}
 
 /// Sets of nodes that pass values among themselves with no conversion.
 class Regions {
@@ -32,7 +81,7 @@ class Regions {
 
 /// Entering a backend takes the blind rotation that `lhe` would spend too, and so does a result that `lhe`
 /// reads. What a region gains is the refreshes of the values that stay inside it.
-void choose_regions(const Window& window, std::span<const Draft::Quote> quotes, Backend backend,
+void choose_regions(const Window& window, std::span<const NodeQuote> quotes, Backend backend,
                     std::vector<Backend>& choices) {
   const auto saving = [&](size_t node) { return quotes[node].digits * refresh_seconds(); };
   const auto is_cheap = [&](size_t node) {
@@ -59,6 +108,33 @@ void choose_regions(const Window& window, std::span<const Draft::Quote> quotes, 
   }
 }
 
+Draft quickest_draft(const Window& window, const PlanOptions& options, const Carry& carry) {
+  const auto draft = [&](std::vector<Backend> choices) {
+    return make_draft(window, options, carry, std::move(choices));
+  };
+  std::vector<Backend> mixture(window.graph.nodes().size(), Backend::Lhe);
+  Draft best = draft(mixture);
+  const std::vector<Backend> backends = contenders(options.dispatch);
+  const auto is_open = [](const Node& node) { return node.computes() && node.backend == Backend::Auto; };
+  if (backends.empty() || std::ranges::none_of(window.graph.nodes(), is_open)) return best;
+
+  const auto seconds_of = [&](const Draft& tried) {
+    return Stage(tried.plan, options.noise, options.threads).cost(options.dispatch.records).total.seconds;
+  };
+  double least = seconds_of(best) / kLeastGain;
+  const auto consider = [&](Draft tried) {
+    if (const double seconds = seconds_of(tried); seconds < least) least = seconds, best = std::move(tried);
+  };
+  for (const Backend backend : backends) {
+    Draft alone = draft(std::vector(mixture.size(), backend));
+    if (alone.quotes.empty()) continue;
+    choose_regions(window, alone.quotes, backend, mixture);
+    consider(std::move(alone));
+  }
+  if (std::ranges::any_of(mixture, is_table_backend)) consider(draft(mixture));
+  return best;
+}
+
 }  // namespace
 
 std::vector<Backend> contenders(const Dispatch& dispatch) {
@@ -80,28 +156,10 @@ std::vector<Backend> contenders(const Dispatch& dispatch) {
   return backends;
 }
 
-Draft choose_backends(const Window& window, const PlanOptions& options, const Drafter& draft) {
-  Draft best = draft({});
-  const std::vector<Backend> backends = contenders(options.dispatch);
-  const auto is_open = [](const Node& node) { return node.computes() && node.backend == Backend::Auto; };
-  if (backends.empty() || std::ranges::none_of(window.graph.nodes(), is_open)) return best;
-
-  const auto seconds_of = [&](const Draft& tried) {
-    return Stage(tried.plan, options.noise, options.threads).cost(options.dispatch.records).total.seconds;
-  };
-  double least = seconds_of(best) / kLeastGain;
-  const auto consider = [&](Draft tried) {
-    if (const double seconds = seconds_of(tried); seconds < least) least = seconds, best = std::move(tried);
-  };
-  std::vector<Backend> mixture(window.graph.nodes().size(), Backend::Lhe);
-  for (const Backend backend : backends) {
-    Draft alone = draft(std::vector(mixture.size(), backend));
-    if (alone.quotes.empty()) continue;
-    choose_regions(window, alone.quotes, backend, mixture);
-    consider(std::move(alone));
-  }
-  if (std::ranges::any_of(mixture, is_table_backend)) consider(draft(mixture));
-  return best;
+Plan plan_window(const Window& window, const PlanOptions& options, Carry& carry) {
+  Draft best = quickest_draft(window, options, carry);
+  carry = std::move(best.carry);
+  return std::move(best.plan);
 }
 
 }  // namespace lutra::vm

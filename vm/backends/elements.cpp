@@ -6,8 +6,8 @@
 
 namespace lutra::vm {
 
-PageLeaf TableLowering::patch(const PageLeaf& base, uint32_t bytes, std::span<const Arrays::Entry> entries,
-                              bool lasting) {
+PageLeaf NetworkLowering::patch(const PageLeaf& base, uint32_t bytes, std::span<const Arrays::Entry> entries,
+                                bool lasting) {
   const PageLeaf page = arrays_.patch(base, bytes, entries, lasting);
   std::map<uint32_t, Word> known;
   if (const auto found = known_bytes_.find(key_of(base.leaf)); base.bytes > 0 && found != known_bytes_.end())
@@ -20,15 +20,15 @@ PageLeaf TableLowering::patch(const PageLeaf& base, uint32_t bytes, std::span<co
   return page;
 }
 
-Word TableLowering::element(const PageLeaf& page, uint32_t byte, unsigned width) {
+Word NetworkLowering::element(const PageLeaf& page, uint32_t byte, unsigned width) {
   const auto known = known_bytes_.find(key_of(page.leaf));
   if (known == known_bytes_.end() || !known->second.contains(byte)) return arrays_.element(page, byte, width);
   const Word& low = known->second.at(byte);
   return width == 8 ? low : low.joined(element(page, byte + 1, 8));
 }
 
-TableLowering::Elements TableLowering::elements_of(std::span<const PageLeaf> pages, uint32_t first,
-                                                   unsigned width) {
+NetworkLowering::Elements NetworkLowering::elements_of(std::span<const PageLeaf> pages, uint32_t first,
+                                                       unsigned width) {
   Elements elements{first * (runtime::lhe::kPageBytes * 8 / width)};
   for (const PageLeaf& page : pages) {
     for (uint32_t byte = 0; byte < page.bytes; byte += width / 8)
@@ -37,7 +37,7 @@ TableLowering::Elements TableLowering::elements_of(std::span<const PageLeaf> pag
   return elements;
 }
 
-PageLeaf TableLowering::page_of(std::span<const Signals> elements) {
+PageLeaf NetworkLowering::page_of(std::span<const Signals> elements) {
   std::vector<Arrays::Entry> entries;
   uint32_t bytes = 0;
   for (const Signals& bits : elements) {
@@ -48,7 +48,7 @@ PageLeaf TableLowering::page_of(std::span<const Signals> elements) {
 }
 
 /// The element whose number is `from` but for its low `bits`.
-Signals TableLowering::pick(const Elements& elements, const Signals& index, uint32_t from, unsigned bits) {
+Signals NetworkLowering::pick(const Elements& elements, const Signals& index, uint32_t from, unsigned bits) {
   if (bits-- == 0) return elements.values[from - elements.first];
   const uint32_t middle = from + (1U << bits);
   if (!elements.meet(from, bits)) return pick(elements, index, middle, bits);
@@ -56,15 +56,15 @@ Signals TableLowering::pick(const Elements& elements, const Signals& index, uint
   return elements.meet(middle, bits) ? choose(index[bits], pick(elements, index, middle, bits), zero) : zero;
 }
 
-Word TableLowering::load(std::span<const PageLeaf> pages, uint32_t first, const Word& index, unsigned width) {
+Word NetworkLowering::load(std::span<const PageLeaf> pages, uint32_t first, const Word& index,
+                           unsigned width) {
   const Elements elements = elements_of(pages, first, width);
-  return network_.word_of(
-      backend_, pick(elements, network_.read(backend_, index), 0, std::bit_width(elements.end() - 1)));
+  return result(pick(elements, network_.read(backend_, index), 0, std::bit_width(elements.end() - 1)));
 }
 
 /// The mirror of `pick`. `hit` says that the store happens, to one of these elements.
-void TableLowering::put(Elements& elements, const Signals& index, uint32_t from, unsigned bits, Signal hit,
-                        const Signals& value) {
+void NetworkLowering::put(Elements& elements, const Signals& index, uint32_t from, unsigned bits, Signal hit,
+                          const Signals& value) {
   if (!elements.meet(from, bits)) return;
   if (bits-- == 0) {
     Signals& element = elements.values[from - elements.first];
@@ -75,23 +75,23 @@ void TableLowering::put(Elements& elements, const Signals& index, uint32_t from,
   put(elements, index, from + (1U << bits), bits, choose(index[bits], {hit}, {0})[0], value);
 }
 
-std::vector<PageLeaf> TableLowering::store(std::span<const PageLeaf> pages, uint32_t first, const Word& index,
-                                           const Word& inside, const Word& value) {
+std::vector<PageLeaf> NetworkLowering::store(std::span<const PageLeaf> pages, uint32_t first,
+                                             const Word& index, const Word& inside, const Word& value) {
   Elements elements = elements_of(pages, first, value.width);
   const Signals position = network_.read(backend_, index);
   const Signal hit = any(inside);
   put(elements, position, 0, std::bit_width(elements.end() - 1), hit, network_.read(backend_, value));
-  std::vector<PageLeaf> result;
+  std::vector<PageLeaf> stored;
   std::span<const Signals> left = elements.values;
   for (const PageLeaf& page : pages) {
     const size_t count = page.bytes * 8 / value.width;
-    result.push_back(page_of(left.first(count)));
+    stored.push_back(page_of(left.first(count)));
     left = left.subspan(count);
   }
-  return result;
+  return stored;
 }
 
-PageLeaf TableLowering::select(const Word& condition, const PageLeaf& yes, const PageLeaf& no) {
+PageLeaf NetworkLowering::select(const Word& condition, const PageLeaf& yes, const PageLeaf& no) {
   const Signal chooser = any(condition);
   Elements bytes = elements_of({&yes, 1}, 0, 8);
   std::ranges::transform(bytes.values, elements_of({&no, 1}, 0, 8).values, bytes.values.begin(),

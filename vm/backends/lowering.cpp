@@ -4,6 +4,7 @@
 #include <algorithm>
 
 #include "isa/arithmetic.h"
+#include "vm/backends/table_emitter.h"
 
 namespace lutra::vm {
 namespace {
@@ -57,20 +58,38 @@ std::vector<uint16_t> values_of(const isa::Table& table) {
 
 }  // namespace
 
-const Netlist& TableLowering::netlist_of(const std::vector<uint16_t>& values, unsigned width) {
+Backend NetworkLowering::take(size_t node) {
+  node_ = node;
+  backend_ = backends_[node];
+  quotes_[node].taken = backend_ != Backend::Lhe;
+  return backend_;
+}
+
+Word NetworkLowering::result(const Signals& bits) {
+  for (size_t low = 0; low < bits.size(); low += 2)
+    quotes_[node_].digits += bits[low] > 1 || bits[low + 1] > 1;
+  return network_.word_of(backend_, bits);
+}
+
+std::unique_ptr<GateEmitter> NetworkLowering::emitter(const std::vector<bool>& reached, Plan& plan,
+                                                      GateEmitter::Locate locate) const {
+  return std::make_unique<TableEmitter>(network_, circuit_, reached, plan, std::move(locate));
+}
+
+const Netlist& NetworkLowering::netlist_of(const std::vector<uint16_t>& values, unsigned width) {
   const auto [found, is_new] = netlists_.try_emplace({backend_, width, values});
   if (is_new) found->second = split_table(values, width, catalogue_[backend_]);
   return found->second;
 }
 
-double TableLowering::seconds_of(const isa::Recipe& recipe) {
+double NetworkLowering::seconds_of(const isa::Recipe& recipe) {
   double seconds = 0;
   for (const isa::Recipe::Step& step : recipe.steps)
     seconds += netlist_of(values_of(*step.table), step.table->output_bits).seconds;
   return seconds;
 }
 
-Signals TableLowering::table(const Function& function, unsigned width) {
+Signals NetworkLowering::table(const Function& function, unsigned width) {
   // Lone tables share work only if they keep the same inputs.
   const Function least = catalogue_[backend_].limits().lone_tables
                              ? function.over(variables_in(function.inputs))
@@ -81,7 +100,7 @@ Signals TableLowering::table(const Function& function, unsigned width) {
     return follow(found->second, {least.inputs, {}, {}});
   }
   const Netlist& netlist = netlist_of(least.values, width);
-  seconds_ += netlist.seconds;
+  quotes_[node_].seconds += netlist.seconds;
   Signals variables = {0};
   variables.insert(variables.end(), least.inputs.begin(), least.inputs.end());
   const auto translated = [&](Signals signals) {
@@ -93,7 +112,7 @@ Signals TableLowering::table(const Function& function, unsigned width) {
   return translated(netlist.outputs);
 }
 
-Signals TableLowering::follow(const isa::Recipe& recipe, std::vector<Signals> sources) {
+Signals NetworkLowering::follow(const isa::Recipe& recipe, std::vector<Signals> sources) {
   const auto gather = [&](const std::vector<isa::Wire>& wires) {
     Signals signals;
     signals.reserve(wires.size());
@@ -106,7 +125,7 @@ Signals TableLowering::follow(const isa::Recipe& recipe, std::vector<Signals> so
   return gather(recipe.result);
 }
 
-Word TableLowering::apply(const isa::Signature& signature, const std::array<Word, 3>& operands) {
+Word NetworkLowering::apply(const isa::Signature& signature, const std::array<Word, 3>& operands) {
   std::vector<Signals> sources;
   Signals all;
   for (const Word& operand : operands) {
@@ -121,29 +140,29 @@ Word TableLowering::apply(const isa::Signature& signature, const std::array<Word
   if (variables.size() <= kWidestIndex) {
     const Function meaning = meaning_of(signature, sources, variables);
     if (!product || netlist_of(meaning.values, signature.width).seconds <= seconds_of(*product))
-      return network_.word_of(backend_, table(meaning, signature.width));
-    return network_.word_of(backend_, follow(*product, std::move(sources)));
+      return result(table(meaning, signature.width));
+    return result(follow(*product, std::move(sources)));
   }
   const isa::Recipe recipe = known == isa::KnownOperands{}
                                  ? isa::recipe_of(signature, kNibble)
                                  : isa::specialised_recipe(signature, known, kNibble);
   const bool is_narrower = product && seconds_of(*product) < seconds_of(recipe);
-  return network_.word_of(backend_, follow(is_narrower ? *product : recipe, std::move(sources)));
+  return result(follow(is_narrower ? *product : recipe, std::move(sources)));
 }
 
-Word TableLowering::look_up(const std::vector<uint16_t>& values, const Word& index, unsigned width) {
-  return network_.word_of(backend_, table({network_.read(backend_, index), values}, width));
+Word NetworkLowering::look_up(const isa::Elements& values, const Word& index, unsigned width) {
+  return result(table({network_.read(backend_, index), {values.begin(), values.end()}}, width));
 }
 
-Signals TableLowering::choose(Signal condition, const Signals& one, const Signals& zero) {
-  Signals result;
-  result.reserve(one.size());
+Signals NetworkLowering::choose(Signal condition, const Signals& one, const Signals& zero) {
+  Signals chosen;
+  chosen.reserve(one.size());
   for (size_t bit = 0; bit < one.size(); ++bit)
-    result.push_back(table(Function::choice(condition, one[bit], zero[bit]), 1)[0]);
-  return result;
+    chosen.push_back(table(Function::choice(condition, one[bit], zero[bit]), 1)[0]);
+  return chosen;
 }
 
-Signal TableLowering::any(const Word& word) {
+Signal NetworkLowering::any(const Word& word) {
   Function function{network_.read(backend_, word), std::vector<uint16_t>(size_t{1} << word.width, 1)};
   function.values[0] = 0;
   return table(function, 1)[0];

@@ -6,35 +6,46 @@
 #include "isa/recipe.h"
 #include "vm/backends/network.h"
 #include "vm/backends/split.h"
-#include "vm/optimise/arrays.h"
+#include "vm/graph.h"
+#include "vm/optimise/table_lowering.h"
 
 namespace lutra::vm {
 
-/// Turns the graph's operations into tables that a table backend takes.
-class TableLowering {
+/// What a node takes on a table backend.
+struct NodeQuote {
+  bool taken = false;
+  double seconds = 0;
+  unsigned digits = 0;  ///< Those of its result that are not constant.
+};
+
+/// Turns the graph's operations into a network of tables that the table backends take. Arrays take a
+/// selection for each element.
+class NetworkLowering final : public TableLowering {
  public:
-  TableLowering(Words& words, Arrays& arrays, const Catalogue& catalogue)
-      : network_(words, catalogue), arrays_(arrays), catalogue_(catalogue) {}
+  /// `backends` has one for each node, and `quotes` gets one for each.
+  NetworkLowering(Words& words, Arrays& arrays, const Catalogue& catalogue, std::span<const Backend> backends,
+                  std::vector<NodeQuote>& quotes)
+      : network_(words, catalogue),
+        circuit_(words.circuit()),
+        arrays_(arrays),
+        catalogue_(catalogue),
+        backends_(backends),
+        quotes_(quotes) {
+    quotes.assign(backends.size(), {});
+  }
 
-  /// For the operations that follow.
-  void set_backend(Backend backend) { backend_ = backend; }
-
-  Word apply(const isa::Signature& signature, const std::array<Word, 3>& operands);
-  Word look_up(const std::vector<uint16_t>& values, const Word& index, unsigned width);
-
-  /// As those of `Arrays`, by a selection for each element.
-  Word load(std::span<const PageLeaf> pages, uint32_t first, const Word& index, unsigned width);
+  Backend take(size_t node) override;
+  Word apply(const isa::Signature& signature, const std::array<Word, 3>& operands) override;
+  Word look_up(const isa::Elements& values, const Word& index, unsigned width) override;
+  Word load(std::span<const PageLeaf> pages, uint32_t first, const Word& index, unsigned width) override;
   std::vector<PageLeaf> store(std::span<const PageLeaf> pages, uint32_t first, const Word& index,
-                              const Word& inside, const Word& value);
-  PageLeaf select(const Word& condition, const PageLeaf& yes, const PageLeaf& no);
-
-  /// These two remember which words a page was made of, so that a backend gets its own bits back.
-  PageLeaf patch(const PageLeaf& base, uint32_t bytes, std::span<const Arrays::Entry> entries, bool lasting);
-  Word element(const PageLeaf& page, uint32_t byte, unsigned width);
-
-  const Network& network() const { return network_; }
-  /// The quotes of all the tables so far, needed or not.
-  double seconds() const { return seconds_; }
+                              const Word& inside, const Word& value) override;
+  PageLeaf select(const Word& condition, const PageLeaf& yes, const PageLeaf& no) override;
+  PageLeaf patch(const PageLeaf& base, uint32_t bytes, std::span<const Arrays::Entry> entries,
+                 bool lasting) override;
+  Word element(const PageLeaf& page, uint32_t byte, unsigned width) override;
+  std::unique_ptr<GateEmitter> emitter(const std::vector<bool>& reached, Plan& plan,
+                                       GateEmitter::Locate locate) const override;
 
  private:
   /// The elements of consecutive pages.
@@ -52,6 +63,8 @@ class TableLowering {
   Signals follow(const isa::Recipe& recipe, std::vector<Signals> sources);
   Signals choose(Signal condition, const Signals& one, const Signals& zero);
   Signal any(const Word& word);
+  /// The result of the node in hand.
+  Word result(const Signals& bits);
 
   Elements elements_of(std::span<const PageLeaf> pages, uint32_t first, unsigned width);
   PageLeaf page_of(std::span<const Signals> elements);
@@ -60,10 +73,13 @@ class TableLowering {
            const Signals& value);
 
   Network network_;
+  const Circuit& circuit_;
   Arrays& arrays_;
   const Catalogue& catalogue_;
+  std::span<const Backend> backends_;
+  std::vector<NodeQuote>& quotes_;
+  size_t node_ = 0;  ///< The one in hand.
   Backend backend_ = Backend::Auto;
-  double seconds_ = 0;
   std::map<std::tuple<Backend, unsigned, std::vector<uint16_t>>, Netlist> netlists_;
   std::map<std::pair<unsigned, std::vector<uint16_t>>, isa::Recipe> trees_;
   std::unordered_map<uint64_t, std::map<uint32_t, Word>> known_bytes_;  ///< By the page's leaf.

@@ -4,8 +4,8 @@
 #include <optional>
 #include <unordered_map>
 
-#include "vm/backends/dispatch.h"
 #include "vm/backends/function.h"
+#include "vm/dispatch.h"
 #include "vm/optimise/words.h"
 
 namespace lutra::vm {

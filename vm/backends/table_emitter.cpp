@@ -118,40 +118,35 @@ void TableEmitter::emit_table(const Network::Gate& gate, const std::vector<Signa
     table.outputs.push_back({result.bits, result.digit, {values.begin(), values.end()}});
   }
 
-  Step step{.line = gate.line, .backend = gate.backend, .table = number_of(std::move(table))};
+  step::Enter enter{gate.backend, number_of(std::move(table))};
   std::vector<Operand> operands;
   for (const Signals& limb : limbs) {
-    operands.push_back(network_.variable(limb[0]).entry ? emit_entry(step, limb)
+    operands.push_back(network_.variable(limb[0]).entry ? emit_entry(enter, limb, gate.line)
                                                         : Operand{limb_slots_[limb[0] / 2]});
-    step.byte += limb.size();
+    enter.shift += limb.size();
   }
-  step.kind = Step::Kind::Table;
-  step.byte = results.size();
-  uint32_t slot = plan_.add(step, operands).index;
+  uint32_t slot = plan_.add(step::Table{enter.backend, enter.table}, operands, gate.line).index;
   for (const Result& result : results) *result.slot = slot++;
 }
 
-Operand TableEmitter::emit_entry(Step step, const Signals& limb) {
-  step.kind = Step::Kind::Enter;
+Operand TableEmitter::emit_entry(step::Enter enter, const Signals& limb, uint32_t line) {
   std::vector<Operand> bits;
   for (const Signal bit : limb) {
     const Network::Entry& entry = *network_.variable(bit).entry;
-    step.detail |= entry.fresh << bits.size();
-    bits.push_back(emit_levels(entry, step.line));
+    enter.from_blocks |= entry.fresh << bits.size();
+    bits.push_back(emit_levels(entry, line));
   }
-  return plan_.add(step, bits);
+  return plan_.add(enter, bits, line);
 }
 
 /// A leaf that starts with the bit's levels.
 Operand TableEmitter::emit_levels(const Network::Entry& entry, uint32_t line) {
   const auto [found, is_new] = levels_.try_emplace({entry.fresh, entry.place()});
   if (is_new && entry.fresh) {
-    found->second =
-        plan_.add({.kind = Step::Kind::Block, .source = entry.source, .byte = entry.byte, .line = line}, {});
+    found->second = plan_.add(step::Block{entry.source, entry.byte}, {}, line);
   } else if (is_new) {
     const auto noise = static_cast<float>(circuit_.noise(entry.digit) * circuit_.unit());
-    found->second =
-        plan_.add({.kind = Step::Kind::Lift, .line = line, .noise = noise}, std::array{locate_(entry.digit)});
+    found->second = plan_.add(step::Lift{noise}, std::array{locate_(entry.digit)}, line);
   }
   const int coefficient =
       entry.fresh ? runtime::lhe::kBlockBytes * entry.position : kDegree / 2 * (1 - entry.position);

@@ -1,30 +1,24 @@
 #pragma once
 
-#include <functional>
 #include <map>
 #include <unordered_map>
 
 #include "runtime/table_backend.h"
-
 #include "vm/backends/network.h"
+#include "vm/optimise/table_lowering.h"
 
 namespace lutra::vm {
 
 /// Writes the needed part of a network out as steps. Bits of one gate that always go to the same tables share
 /// a limb, so that no limb ever has to be taken apart.
-class TableEmitter {
+class TableEmitter final : public GateEmitter {
  public:
-  /// Gives the plan's operand for a leaf of the circuit.
-  using Locate = std::function<Operand(Operand)>;
-
   /// `reached` says which leaves of the circuit the plan needs.
   TableEmitter(const Network& network, const Circuit& circuit, const std::vector<bool>& reached, Plan& plan,
                Locate locate);
 
-  /// After all the leaves that the gate needs.
-  void emit_gate(uint32_t gate);
-  /// After its gate.
-  Operand exit(uint32_t exit) const { return {exit_slots_[exit]}; }
+  void emit_gate(uint32_t gate) override;
+  Operand exit(uint32_t exit) const override { return {exit_slots_[exit]}; }
 
  private:
   /// What is wanted of a gate.
@@ -48,7 +42,7 @@ class TableEmitter {
   std::vector<Signals> input_limbs(uint32_t gate) const;
   void emit_table(const Network::Gate& gate, const std::vector<Signals>& limbs,
                   std::span<const Result> results);
-  Operand emit_entry(Step step, const Signals& limb);
+  Operand emit_entry(step::Enter enter, const Signals& limb, uint32_t line);
   Operand emit_levels(const Network::Entry& entry, uint32_t line);
   uint32_t number_of(runtime::LimbTable table);
 

@@ -1,6 +1,7 @@
 #include "vm/optimise/emitter.h"
 
 #include <algorithm>
+#include <bit>
 #include <utility>
 
 namespace lutra::vm {
@@ -12,7 +13,7 @@ constexpr uint64_t kFreshLifetime = 1024, kRefreshedLifetime = 2048;
 }  // namespace
 
 Emitter::Emitter(Circuit& circuit, const Demand& demand, Plan& plan, std::span<const Operand> roots,
-                 std::span<const uint32_t> selectors, const Network* network)
+                 std::span<const uint32_t> selectors, const TableLowering* tables)
     : circuit_(circuit),
       diagrams_(circuit.diagrams),
       demand_(demand),
@@ -42,8 +43,7 @@ Emitter::Emitter(Circuit& circuit, const Demand& demand, Plan& plan, std::span<c
     find_inputs(leaf);
     todo.insert(todo.end(), inputs_[leaf].begin(), inputs_[leaf].end());
   }
-  if (network)
-    tables_.emplace(*network, circuit, reached, plan, [this](Operand leaf) { return operand(leaf); });
+  if (tables) tables_ = tables->emitter(reached, plan, [this](Operand leaf) { return operand(leaf); });
   for (uint32_t leaf = 0; leaf < reached.size(); ++leaf) {
     // A page of an input is as good in the file until something reads it.
     if (reached[leaf] && circuit.leaves[leaf].kind != Circuit::Leaf::Kind::Input) emit_with_inputs(leaf);
@@ -114,7 +114,7 @@ Operand Emitter::emit_leaf(const Circuit::Leaf& leaf) {
   line_ = leaf.line;
   switch (leaf.kind) {
     case Kind::Input:
-      return emit_step({.kind = Step::Kind::Input, .source = leaf.a, .byte = leaf.b}, {});
+      return emit_step(step::Page{leaf.a, leaf.b}, {});
     case Kind::Carried:
       return {leaf.a};
     case Kind::Gate:
@@ -127,9 +127,9 @@ Operand Emitter::emit_leaf(const Circuit::Leaf& leaf) {
     case Kind::Digit:
       return emit_digit(leaf.a, leaf.b);
     case Kind::Trace:
-      return emit_step({Step::Kind::Trace, static_cast<uint8_t>(leaf.a)}, operands);
+      return emit_step(step::Trace{leaf.a}, operands);
     default:
-      return emit_step({Step::Kind::Add}, operands);
+      return emit_step(step::Add{}, operands);
   }
 }
 
@@ -170,7 +170,7 @@ Operand Emitter::emit_branch(Edge edge, Operand one, Operand zero) {
     } else if (one == negated(zero)) {
       value = negated(other->second);
     } else {
-      value = emit_step({Step::Kind::Add}, std::array{one, zero, negated(other->second)});
+      value = emit_step(step::Add{}, std::array{one, zero, negated(other->second)});
     }
     values[node] = value;
   }
@@ -225,7 +225,7 @@ Operand Emitter::emit_choice(uint32_t selector, Operand one, Operand zero) {
   const Circuit::Cut& cut = circuit_.cuts[selector / 2];
   if (one == zero) return zero;
   if (!cut.real) return emit_branch(cut.definitions[selector % 2], one, zero);
-  return emit_step({Step::Kind::Cmux}, std::array{Operand{emit_selector(selector)}, zero, one});
+  return emit_step(step::Cmux{}, std::array{Operand{emit_selector(selector)}, zero, one});
 }
 
 uint32_t Emitter::emit_selector(uint32_t selector) {
@@ -239,37 +239,37 @@ uint32_t Emitter::emit_selector(uint32_t selector) {
     return selectors_[selector];
   }
 
-  std::array<uint32_t, 8> made = {selector & ~1U, selector | 1};  // By their bit of the step's `detail`.
-  Step step{.kind = Step::Kind::Refresh};
+  std::array<uint32_t, 8> made = {selector & ~1U, selector | 1};  // By their bit of `bits`.
+  uint8_t bits = 0;
+  Operation operation;
   std::vector<Operand> operands;
   if (cut.kind == Kind::Fresh) {
-    step = {.kind = Step::Kind::Expand, .source = cut.a, .byte = cut.b};
     for (const uint32_t index : fresh_bytes_.at({cut.a, cut.b})) {
       for (const unsigned half : {0, 1}) {
         const unsigned bit = 2 * circuit_.cuts[index].c + half;
         made[bit] = 2 * index + half;
-        step.detail |= (demand_.uses[made[bit]] > 0) << bit;
+        bits |= (demand_.uses[made[bit]] > 0) << bit;
       }
     }
+    operation = step::Expand{cut.a, cut.b, bits};
   } else {
-    step.detail = (demand_.uses[made[0]] > 0) | (demand_.uses[made[1]] > 0) << 1;
-    step.noise = circuit_.noise(cut.digit) * circuit_.unit();
+    bits = (demand_.uses[made[0]] > 0) | (demand_.uses[made[1]] > 0) << 1;
+    operation = step::Refresh{bits, static_cast<float>(circuit_.noise(cut.digit) * circuit_.unit())};
   }
   const uint32_t user = line_;
   if (cut.kind == Kind::Digit) operands = {operand(cut.digit)};
   line_ = cut.kind == Kind::Digit ? cut.line : user;
-  uint32_t slot = emit_step(step, operands).index;
+  uint32_t slot = emit_step(operation, operands).index;
   line_ = user;
-  selectors_made_ += step.result_count();
+  selectors_made_ += std::popcount(bits);
   for (unsigned bit = 0; bit < made.size(); ++bit) {
-    if (step.detail >> bit & 1) selectors_[made[bit]] = slot++, last_uses_[made[bit]] = selectors_made_;
+    if (bits >> bit & 1) selectors_[made[bit]] = slot++, last_uses_[made[bit]] = selectors_made_;
   }
   return selectors_[selector];
 }
 
-Operand Emitter::emit_step(Step step, std::span<const Operand> operands) {
-  step.line = line_;
-  return plan_.add(step, operands);
+Operand Emitter::emit_step(const Operation& operation, std::span<const Operand> operands) {
+  return plan_.add(operation, operands, line_);
 }
 
 }  // namespace lutra::vm

@@ -6,8 +6,8 @@
 #include <unordered_set>
 #include <vector>
 
-#include "vm/backends/table_emitter.h"
 #include "vm/optimise/settle.h"
+#include "vm/optimise/table_lowering.h"
 
 namespace lutra::vm {
 
@@ -16,9 +16,9 @@ namespace lutra::vm {
 class Emitter {
  public:
   /// `plan` has its imported slots already. `roots` are all the leaves that will be asked for.
-  /// `network` is null if the circuit has no gates.
+  /// `tables` is null if the circuit has no gates.
   Emitter(Circuit& circuit, const Demand& demand, Plan& plan, std::span<const Operand> roots,
-          std::span<const uint32_t> selectors, const Network* network);
+          std::span<const uint32_t> selectors, const TableLowering* tables);
 
   /// Where the plan has a leaf of the circuit.
   Operand operand(Operand leaf);
@@ -44,7 +44,7 @@ class Emitter {
   Operand emit_joint(Edge low, Edge high);
   Operand emit_choice(uint32_t selector, Operand one, Operand zero);
   uint32_t emit_selector(uint32_t selector);
-  Operand emit_step(Step step, std::span<const Operand> operands);
+  Operand emit_step(const Operation& operation, std::span<const Operand> operands);
 
   Circuit& circuit_;
   Diagrams& diagrams_;
@@ -59,7 +59,7 @@ class Emitter {
   std::map<std::pair<uint32_t, uint32_t>, std::vector<uint32_t>> fresh_bytes_;  ///< Their cuts.
   std::map<std::pair<uint64_t, uint64_t>, Values> between_plains_;
   std::unordered_map<uint64_t, Operand> joints_;
-  std::optional<TableEmitter> tables_;
+  std::unique_ptr<GateEmitter> tables_;
   uint32_t line_ = 0;
 };
 

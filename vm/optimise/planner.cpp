@@ -3,8 +3,7 @@
 #include <algorithm>
 #include <deque>
 
-#include "vm/backends/choose.h"
-#include "vm/backends/lowering.h"
+#include "isa/recipe.h"
 #include "vm/optimise/arrays.h"
 #include "vm/optimise/emitter.h"
 #include "vm/optimise/instructions.h"
@@ -44,22 +43,6 @@ bool is_wiring(const Node& node) {
   return only_moves(node) || op == Op::Not || op == Op::Sext;
 }
 
-/// A table of one secret byte.
-bool is_byte_table(const Node& node) {
-  if ((node.kind != Kind::Apply && node.kind != Kind::LookUp) || is_wiring(node)) return false;
-  const auto secret = std::ranges::find_if(node.operands, is_secret);
-  return node.signature.operands[secret - node.operands.begin()] == 8 &&
-         std::ranges::all_of(node.operands,
-                             [&](Value value) { return value == *secret || !is_secret(value); });
-}
-
-unsigned secret_digits(const Word& word) {
-  unsigned digits = 0;
-  for (unsigned digit = 0; digit < word.digits(); ++digit)
-    digits += !is_constant(word.bits[2 * digit].edge) || !is_constant(word.bits[2 * digit + 1].edge);
-  return digits;
-}
-
 std::vector<Usage> find_usage(const Window& window) {
   std::vector<Usage> usage(window.graph.nodes().size());
   for (const Value root : window.pages) ++usage[root - kFirstNode].users;
@@ -86,19 +69,19 @@ std::vector<Usage> find_usage(const Window& window) {
 class Planner {
  public:
   Planner(const Window& window, const PlanOptions& options, const Carry& carry,
-          std::span<const Backend> choices)
+          const MakeTableLowering& tables)
       : window_(window),
         options_(options),
         before_(carry),
-        choices_(choices),
         circuit_(options.noise),
         words_(circuit_, options.optimise) {
     plan_.slots = carry.slots;
     plan_.imports = carry.slots.size();
     plan_.catalogue = options.dispatch.catalogue;
+    if (tables) tables_ = tables(words_, arrays_);
   }
 
-  Draft run() {
+  Plan run(Carry& after) {
     const std::vector<Usage> usage = find_usage(window_);
     numbers_.resize(usage.size());
     pages_.resize(usage.size());
@@ -110,9 +93,8 @@ class Planner {
                          .bits_read = usage[index].bits_read};
       lower(index, usage[index]);
     }
-    Carry after;
     finish(after);
-    return {std::move(plan_), std::move(after), std::move(quotes_)};
+    return std::move(plan_);
   }
 
  private:
@@ -133,31 +115,17 @@ class Planner {
     return pages;
   }
 
-  Backend backend_of(size_t index) const {
-    const Node& node = window_.graph.nodes()[index];
-    Backend backend = node.backend;
-    if (backend == Backend::Auto && !choices_.empty() &&
-        (node.kind == Kind::Apply || node.kind == Kind::LookUp))
-      backend = choices_[index];
-    if (!is_table_backend(backend)) return Backend::Lhe;
-    return plan_.catalogue[backend].limits().lone_tables && !is_byte_table(node) ? Backend::Lhe : backend;
-  }
-
   void lower_on_tables(size_t index, Backend backend) {
     const Node& node = window_.graph.nodes()[index];
     const unsigned width = node.signature.width;
     const auto word = [&](size_t place, unsigned bits) { return word_of(node.operands[place], bits); };
     const auto operand = [&](size_t place) { return word(place, node.signature.operands[place]); };
-    if (!tables_) tables_.emplace(words_, arrays_, plan_.catalogue);
-    tables_->set_backend(backend);
-    const double before = tables_->seconds();
     Word& result = numbers_[index].word;
     if (node.kind == Kind::Apply) {
       result = tables_->apply(node.signature, {operand(0), operand(1), operand(2)});
     } else if (node.kind == Kind::LookUp) {
       const Word high = operand(0);
-      result = tables_->look_up({window_.graph.table(node.a)->begin(), window_.graph.table(node.a)->end()},
-                                operand(1).joined(high), width);
+      result = tables_->look_up(*window_.graph.table(node.a), operand(1).joined(high), width);
     } else if (node.kind == Kind::Load) {
       result = tables_->load(pages_of(node, 1), node.a, operand(0), width);
     } else if (node.kind == Kind::Store) {
@@ -166,8 +134,6 @@ class Planner {
     } else {
       pages_[index] = {tables_->select(word(0, 8), page_of(node.operands[1]), page_of(node.operands[2]))};
     }
-    quotes_.resize(numbers_.size());
-    quotes_[index] = {true, tables_->seconds() - before, secret_digits(result)};
     ++plan_.nodes[backend];
   }
 
@@ -179,7 +145,7 @@ class Planner {
     std::vector<PageLeaf>& pages = pages_[index];
     circuit_.set_line(node.line);
     constants_.clear();
-    if (const Backend backend = backend_of(index); backend != Backend::Lhe)
+    if (const Backend backend = tables_ ? tables_->take(index) : Backend::Lhe; backend != Backend::Lhe)
       return lower_on_tables(index, backend);
     switch (node.kind) {
       case Kind::Source: {
@@ -329,8 +295,8 @@ class Planner {
       leaves.push_back(plan_.pages.emplace_back(arrays_.within(page_of(page), circuit_.budget() + 0.5).leaf));
       plan_.page_noise = std::max(plan_.page_noise, circuit_.noise(leaves.back()) * circuit_.unit());
     }
-    const Demand demand = settle(circuit_, leaves, selectors, options_.in_company ? 1 : options_.threads);
-    Emitter emitter(circuit_, demand, plan_, leaves, selectors, tables_ ? &tables_->network() : nullptr);
+    const Demand demand = settle(circuit_, leaves, selectors, options_.for_throughput ? 1 : options_.threads);
+    Emitter emitter(circuit_, demand, plan_, leaves, selectors, tables_.get());
     for (Operand& page : plan_.pages) page = emitter.operand(page);
     export_values(emitter, after);
   }
@@ -374,13 +340,11 @@ class Planner {
   const Window& window_;
   const PlanOptions& options_;
   const Carry& before_;
-  std::span<const Backend> choices_;
   Circuit circuit_;
   Words words_;
   Instructions instructions_{words_};
   Arrays arrays_{words_};
-  std::optional<TableLowering> tables_;  ///< Once a node needs it.
-  std::vector<Draft::Quote> quotes_;
+  std::unique_ptr<TableLowering> tables_;     ///< Null if all is left to `lhe`.
   std::vector<Number> numbers_;               ///< By node.
   std::vector<std::vector<PageLeaf>> pages_;  ///< By node; only a store has several.
   std::deque<Number> constants_;              ///< The public operands of the node in hand.
@@ -390,12 +354,12 @@ class Planner {
 
 }  // namespace
 
-Plan make_plan(const Window& window, const PlanOptions& options, Carry& carry) {
-  Draft draft = choose_backends(window, options, [&](std::span<const Backend> choices) {
-    return Planner(window, options, carry, choices).run();
-  });
-  carry = std::move(draft.carry);
-  return std::move(draft.plan);
+Plan make_plan(const Window& window, const PlanOptions& options, Carry& carry,
+               const MakeTableLowering& tables) {
+  Carry after;
+  Plan plan = Planner(window, options, carry, tables).run(after);
+  carry = std::move(after);
+  return plan;
 }
 
 }  // namespace lutra::vm

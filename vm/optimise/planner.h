@@ -1,11 +1,12 @@
 #pragma once
 
-#include <span>
+#include <stop_token>
 
 #include "runtime/lhe/noise.h"
 #include "vm/graph.h"
 #include "vm/job.h"
 #include "vm/optimise/carry.h"
+#include "vm/optimise/table_lowering.h"
 
 namespace lutra::vm {
 
@@ -17,10 +18,13 @@ struct PlanOptions {
   /// Leaves every bit of the live words as a selector, as a benchmark needs.
   bool ready = false;
   Dispatch dispatch;
-  bool in_company = false;  ///< As in `Job`.
+  bool for_throughput = false;  ///< As in `Job`.
+  std::stop_token stop;         ///< Planning throws `Stopped` soon after a request.
 };
 
 /// Plans a window whose `Carried` nodes are the values of `carry`, and replaces that by its own live values.
-Plan make_plan(const Window& window, const PlanOptions& options, Carry& carry);
+/// Without `tables`, every node runs on `lhe`.
+Plan make_plan(const Window& window, const PlanOptions& options, Carry& carry,
+               const MakeTableLowering& tables = {});
 
 }  // namespace lutra::vm

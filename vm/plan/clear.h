@@ -11,6 +11,9 @@ namespace lutra::vm {
 /// It throws `std::logic_error` where a plan reads a coefficient that holds no digit.
 class ClearExecutor {
  public:
+  /// What a slot holds, in units of 2^-16 on the torus.
+  using Message = std::array<uint16_t, kDegree>;
+
   /// One record's bytes from each input file.
   explicit ClearExecutor(std::vector<std::vector<uint8_t>> sources) : sources_(std::move(sources)) {}
 
@@ -19,7 +22,7 @@ class ClearExecutor {
 
  private:
   std::vector<std::vector<uint8_t>> sources_;
-  std::vector<Plain> carried_;  ///< A selector's bit is its first coefficient.
+  std::vector<Message> carried_;
 };
 
 }  // namespace lutra::vm

@@ -3,22 +3,18 @@
 #include <algorithm>
 #include <cmath>
 
-#include "runtime/lhe/evaluator.h"
 #include "runtime/table_backend.h"
+#include "vm/overloaded.h"
 
 namespace lutra::vm {
 namespace {
 
-// Seconds on one core of the machine in docs/performance.md, while the other is busy too.
-constexpr double kCmuxTime = 22e-6, kPublicCmuxTime = 14e-6, kAddTime = 2e-6, kTraceTime = 90e-6;
-constexpr double kExpandByteTime = 100e-6, kExpandBitTime = 170e-6, kInputTime = 40e-6;
-/// A batch of refreshes pays once for the pass over the keys.
-constexpr double kPassTime = 2.5e-3, kRefreshTime = 6.1e-3, kTwoCoreRefreshTime = 6.6e-3;
+// Like those in the header.
+constexpr double kPublicCmuxTime = 14e-6, kAddTime = 2e-6, kTraceTime = 90e-6, kInputTime = 40e-6;
+constexpr double kExpandByteTime = 100e-6, kTwoCoreRefreshTime = 6.6e-3, kEnterBitTime = 3e-6;
 
-constexpr double kEnterBitTime = 3e-6;
-
-runtime::TableQuote quote_of(const Plan& plan, const Step& step) {
-  return plan.catalogue[step.backend].quote(std::array{runtime::TableUse{plan.tables[step.table].get()}});
+runtime::TableQuote quote_of(const Plan& plan, step::Table table) {
+  return plan.catalogue[table.backend].quote(std::array{runtime::TableUse{plan.tables[table.table].get()}});
 }
 
 void add_bootstrap_risk(const Plan& plan, Backend backend, uint64_t bootstraps, Report& report) {
@@ -27,25 +23,21 @@ void add_bootstrap_risk(const Plan& plan, Backend backend, uint64_t bootstraps, 
 
 double time_of(const Plan& plan, const Step& step) {
   const std::span<const Operand> operands = plan.operands_of(step);
-  switch (step.kind) {
-    case Step::Kind::Table:
-      return quote_of(plan, step).seconds;
-    case Step::Kind::Enter:
-      return kEnterBitTime * static_cast<double>(operands.size());
-    case Step::Kind::Block:
-    case Step::Kind::Input:
-      return kInputTime;
-    case Step::Kind::Expand:
-      return kExpandByteTime + kExpandBitTime * step.result_count();
-    case Step::Kind::Cmux:
-      return operands[1].is_plain && operands[2].is_plain ? kPublicCmuxTime : kCmuxTime;
-    case Step::Kind::Add:
-      return kAddTime * static_cast<double>(operands.size());
-    case Step::Kind::Trace:
-      return kTraceTime;
-    default:
-      return kRefreshTime;
-  }
+  const auto count = static_cast<double>(operands.size());
+  return std::visit(
+      Overloaded{[](step::Page) { return kInputTime; }, [](step::Block) { return kInputTime; },
+                 [&](step::Expand) { return kExpandByteTime + kExpandBitTime * step.result_count; },
+                 [&](step::Weigh weigh) {
+                   return weigh.factor == 0 ? kAddTime : weighing_seconds(plan.forms[weigh.form]->size());
+                 },
+                 [&](step::Cmux) {
+                   return operands[1].is_plain && operands[2].is_plain ? kPublicCmuxTime : kCmuxTime;
+                 },
+                 [&](step::Add) { return kAddTime * count; }, [](step::Trace) { return kTraceTime; },
+                 [](step::Refresh) { return kRefreshTime; }, [](step::Lift) { return kRefreshTime; },
+                 [&](step::Enter) { return kEnterBitTime * count; },
+                 [&](step::Table table) { return quote_of(plan, table).seconds; }},
+      step.operation);
 }
 
 double time_of_refreshes(uint32_t count, unsigned threads) {
@@ -56,7 +48,11 @@ double time_of_refreshes(uint32_t count, unsigned threads) {
 
 }  // namespace
 
-double refresh_seconds() { return kRefreshTime + kPassTime / runtime::lhe::Evaluator::kMaxBatch; }
+double packed_noise(const Plan& plan, const runtime::lhe::NoiseModel& noise) {
+  // Each digit of the records that share a page leaves a trace's noise on all the others. Those traces may
+  // all be of one ciphertext, so their deviations add.
+  return plan.page_noise + 1.0 * kDegree * kDegree * noise.trace;
+}
 
 // Generations follow one another: first the small steps, as parallel as they can be, and then the refreshes.
 double predict_time(const Plan& plan, const Dependencies& dependencies, unsigned threads, size_t lanes) {
@@ -84,7 +80,10 @@ double predict_time(const Plan& plan, const Dependencies& dependencies, unsigned
 
 Report cost_of_batch(const Plan& plan, uint64_t records, unsigned threads) {
   std::map<Backend, std::vector<runtime::TableUse>> uses;
-  for (const Step& step : plan.steps) uses[step.backend].push_back({plan.tables[step.table].get(), records});
+  for (const Step& step : plan.steps) {
+    const auto table = std::get<step::Table>(step.operation);
+    uses[table.backend].push_back({plan.tables[table.table].get(), records});
+  }
   Report report;
   for (const auto& [backend, tables] : uses) {
     const runtime::TableQuote quote = plan.catalogue[backend].quote(tables);
@@ -93,7 +92,7 @@ Report cost_of_batch(const Plan& plan, uint64_t records, unsigned threads) {
     add_bootstrap_risk(plan, backend, quote.bootstraps, report);
     // The tables of a batch share its cost evenly.
     for (uint64_t done = 0; const Step& step : plan.steps) {
-      if (step.backend != backend) continue;
+      if (step.as<step::Table>()->backend != backend) continue;
       const uint64_t before = quote.bootstraps * done++ / tables.size();
       report.lines[step.line].blind_rotations += quote.bootstraps * done / tables.size() - before;
       report.lines[step.line].seconds += quote.seconds / static_cast<double>(threads * tables.size());
@@ -105,24 +104,29 @@ Report cost_of_batch(const Plan& plan, uint64_t records, unsigned threads) {
 Report cost_of(const Plan& plan, const Dependencies& dependencies, const runtime::lhe::NoiseModel& noise,
                unsigned threads) {
   Report report{.nodes = plan.nodes};
-  std::map<double, uint64_t> refreshes;  // By noise, rounded up to whole CMuxes.
+  struct Refreshes {
+    uint64_t count = 0;
+    double most_noise = 0;
+  };
+  std::map<double, Refreshes> refreshes;  // By their noise in whole CMuxes.
   std::map<Backend, uint64_t> bootstraps;
   double work = 0;
   for (size_t first = 0, last = 0; first < plan.steps.size(); first = last) {
     Work& line = report.lines[plan.steps[first].line];
     for (; last < plan.steps.size() && plan.steps[last].line == plan.steps[first].line; ++last) {
       const Step& step = plan.steps[last];
-      line.cmuxes += step.kind == Step::Kind::Cmux;
+      line.cmuxes += step.is<step::Cmux>();
       line.seconds += time_of(plan, step);
-      if (step.kind == Step::Kind::Table) {
-        const uint64_t count = quote_of(plan, step).bootstraps;
+      if (const auto* table = step.as<step::Table>()) {
+        const uint64_t count = quote_of(plan, *table).bootstraps;
         line.blind_rotations += count;
-        bootstraps[step.backend] += count;
+        bootstraps[table->backend] += count;
       }
       if (!step.rotates()) continue;
-      report.conversions += step.kind == Step::Kind::Lift;
+      report.conversions += step.is<step::Lift>();
       ++line.blind_rotations;
-      ++refreshes[std::min(noise.limit, std::ceil(step.noise / noise.cmux) * noise.cmux)];
+      Refreshes& alike = refreshes[std::ceil(step.noise() / noise.cmux)];
+      alike = {alike.count + 1, std::max(alike.most_noise, step.noise())};
     }
   }
   for (const auto& [number, line] : report.lines) {
@@ -132,11 +136,11 @@ Report cost_of(const Plan& plan, const Dependencies& dependencies, const runtime
   }
   report.total.seconds = predict_time(plan, dependencies, threads);
   for (auto& [number, line] : report.lines) line.seconds *= report.total.seconds / work;
-  for (const auto& [variance, count] : refreshes)
-    report.risk(noise.log2_failure(variance) + std::log2(count));
+  for (const auto& [cmuxes, alike] : refreshes)
+    report.risk(noise.log2_failure(alike.most_noise) + std::log2(alike.count));
   for (const auto& [backend, count] : bootstraps) add_bootstrap_risk(plan, backend, count, report);
   if (!plan.pages.empty()) {
-    report.risk(noise.log2_decryption_failure(plan.page_noise + noise.rounding) +
+    report.risk(noise.log2_decryption_failure(packed_noise(plan, noise) + noise.rounding) +
                 std::log2(plan.pages.size() * kDegree));
   }
   return report;

@@ -1,10 +1,22 @@
 #pragma once
 
+#include "runtime/lhe/evaluator.h"
 #include "runtime/lhe/noise.h"
 #include "vm/plan/dependencies.h"
 #include "vm/report.h"
 
 namespace lutra::vm {
+
+/// Seconds on one core of the machine in docs/performance.md, while the other is busy too. A batch of
+/// refreshes pays once for the pass over the keys.
+inline constexpr double kCmuxTime = 22e-6, kExpandBitTime = 170e-6, kRefreshTime = 6.1e-3, kPassTime = 2.5e-3;
+
+/// One core's time for a refresh that shares its pass.
+constexpr double refresh_seconds() { return kRefreshTime + kPassTime / runtime::lhe::Evaluator::kMaxBatch; }
+inline constexpr auto kRefreshCmuxes = static_cast<unsigned>(refresh_seconds() / kCmuxTime);
+
+/// For a form of that many bits, if it takes a quarter of those in each block that it reads.
+constexpr double weighing_seconds(size_t bits) { return 30e-6 + 0.4e-6 * static_cast<double>(bits); }
 
 /// Counts a plan's work, bounds its chance of failure, and predicts its time on `threads` threads of the
 /// machine that the model was fitted on.
@@ -17,7 +29,8 @@ double predict_time(const Plan& plan, const Dependencies& dependencies, unsigned
 /// Of a batched plan, for all of `records`.
 Report cost_of_batch(const Plan& plan, uint64_t records, unsigned threads);
 
-/// One core's time for a refresh that shares its pass over the keys.
-double refresh_seconds();
+/// The bound on a page of the plan's once it is in a byte string with other records, and before it is
+/// rounded.
+double packed_noise(const Plan& plan, const runtime::lhe::NoiseModel& noise);
 
 }  // namespace lutra::vm

@@ -16,7 +16,7 @@ size_t peak_bytes_of(const Plan& plan, std::vector<uint32_t> reads) {
   for (uint32_t slot = 0; slot < plan.imports; ++slot) bytes += size_of(slot);
   size_t peak = bytes;
   for (const Step& step : plan.steps) {
-    for (uint32_t result = 0; result < step.result_count(); ++result) bytes += size_of(step.result + result);
+    for (uint32_t result = 0; result < step.result_count; ++result) bytes += size_of(step.result + result);
     peak = std::max(peak, bytes);
     for (const Operand operand : plan.operands_of(step)) {
       if (!operand.is_plain && --reads[operand.index] == 0) bytes -= size_of(operand.index);
@@ -38,7 +38,7 @@ Dependencies::Dependencies(const Plan& plan)
   for (uint32_t index = 0; index < plan.steps.size(); ++index) {
     const Step& step = plan.steps[index];
     Entry& entry = steps[index];
-    std::fill_n(makers.begin() + step.result, step.result_count(), index);
+    std::fill_n(makers.begin() + step.result, step.result_count, index);
     for_each_maker(index, [&](uint32_t maker) {
       ++entry.inputs, ++steps[maker].first_user;
       entry.generation = std::max(entry.generation, steps[maker].generation);
@@ -48,7 +48,7 @@ Dependencies::Dependencies(const Plan& plan)
       ++refreshes[entry.generation];
     }
     steps[index + 1].selectors_before =
-        entry.selectors_before + (step.makes_selectors() ? step.result_count() : 0);
+        entry.selectors_before + (step.makes_selectors() ? step.result_count : 0);
   }
   refreshes.push_back(0);
 

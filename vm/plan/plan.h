@@ -1,15 +1,15 @@
 #pragma once
 
-#include <bit>
 #include <cstdint>
 #include <map>
 #include <memory>
 #include <span>
+#include <variant>
 #include <vector>
 
 #include "lutra/backend.h"
 #include "runtime/lhe/ciphertexts.h"
-#include "vm/backends/dispatch.h"
+#include "vm/dispatch.h"
 
 namespace lutra::vm {
 
@@ -35,38 +35,94 @@ constexpr Operand negated(Operand operand) { return turned(operand, kDegree); }
 /// What a slot holds.
 enum class Form : uint8_t { Leaf, Selector, Limb };
 
-/// One operation on ciphertexts. Its results are in consecutive slots, which nothing else writes.
-struct Step {
-  enum class Kind : uint8_t {
-    Input,    ///< The page of input file `source`, turned so that the record's `byte` comes first.
-    Expand,   ///< Selectors for the bits `detail` of that byte of a fresh input.
-    Cmux,     ///< (selector, zero, one)
-    Add,      ///< The sum of its operands.
-    Trace,    ///< Keeps `detail` evenly spaced coefficients of its operand.
-    Refresh,  ///< Selectors for the bits `detail` of the digit in its operand's first coefficient.
-    Block,    ///< The levels of the bits of that byte of a fresh input, turned so that its lowest bit's come
-              ///< first.
-    Lift,     ///< The levels of the two bits of a digit: a refresh that makes no selectors.
-    Enter,    ///< A limb for bit `byte` of a table's index, from levels; those in `detail` are a block's.
-    Table,    ///< The `byte` results of a table, from its limbs.
-  };
-
-  Kind kind = Kind::Add;
-  uint8_t detail = 0;
-  uint32_t first_operand = 0, operand_count = 0;
-  uint32_t result = 0;
+/// A bit of a fresh input, and what it counts for modulo 2^16.
+struct WeightedBit {
   uint32_t source = 0, byte = 0;
-  uint32_t line = 0;
-  float noise = 0;  ///< Of a refresh or a lift: the bound on its digit's.
+  uint16_t weight = 0;
+  uint8_t bit = 0;
+};
+/// Bits of one block should follow one another.
+using LinearForm = std::vector<WeightedBit>;
+
+/// What a step can do. Bytes are counted from the start of the record in input file `source`.
+namespace step {
+
+/// That file's page, turned so that the byte comes first.
+struct Page {
+  uint32_t source = 0, byte = 0;
+};
+/// The levels of a fresh byte's bits, turned so that those of its lowest come first.
+struct Block {
+  uint32_t source = 0, byte = 0;
+};
+/// A selector for each of the `bits` of a fresh byte.
+struct Expand {
+  uint32_t source = 0, byte = 0;
+  uint8_t bits = 0;
+};
+/// `factor` times one of the plan's forms, plus `constant`, in the first coefficient and in units of 2^-16.
+/// The other coefficients hold junk. With a factor of 0 no form is read.
+struct Weigh {
+  uint32_t form = 0;
+  uint16_t factor = 0, constant = 0;
+};
+/// (selector, zero, one)
+struct Cmux {};
+/// The sum of its operands.
+struct Add {};
+/// Keeps `keep` evenly spaced coefficients of its operand.
+struct Trace {
+  unsigned keep = 1;
+};
+/// A selector for each of the `bits` of the digit in its operand's first coefficient.
+struct Refresh {
+  uint8_t bits = 0;
+  float noise = 0;  ///< The bound on the digit's.
+};
+/// The levels of the two bits of a digit: a refresh that makes no selectors.
+struct Lift {
+  float noise = 0;
+};
+/// A limb for the place from bit `shift` on in the index of one of the plan's tables, from its bits' levels.
+struct Enter {
   Backend backend = Backend::Lhe;
   uint32_t table = 0;
+  uint8_t shift = 0;
+  uint8_t from_blocks = 0;  ///< A bit for each operand that is a block, and not a lift.
+};
+/// The results of one of the plan's tables, from its limbs.
+struct Table {
+  Backend backend = Backend::Lhe;
+  uint32_t table = 0;
+};
+
+}  // namespace step
+
+using Operation = std::variant<step::Page, step::Block, step::Expand, step::Weigh, step::Cmux, step::Add,
+                               step::Trace, step::Refresh, step::Lift, step::Enter, step::Table>;
+
+/// One operation on ciphertexts. Its results are in consecutive slots, which nothing else writes.
+struct Step {
+  Operation operation;
+  uint32_t line = 0;
+  uint32_t first_operand = 0, operand_count = 0;
+  uint32_t result = 0, result_count = 0;
+
+  template <class Kind>
+  bool is() const {
+    return std::holds_alternative<Kind>(operation);
+  }
+  /// Null if it is of another kind.
+  template <class Kind>
+  const Kind* as() const {
+    return std::get_if<Kind>(&operation);
+  }
 
   /// Whether it takes one of `lhe`'s blind rotations. The scheduler and its counts call all those refreshes.
-  bool rotates() const { return kind == Kind::Refresh || kind == Kind::Lift; }
-  bool makes_selectors() const { return kind == Kind::Expand || kind == Kind::Refresh; }
-  uint32_t result_count() const {
-    return makes_selectors() ? std::popcount(detail) : kind == Kind::Table ? byte : 1;
-  }
+  bool rotates() const { return is<step::Refresh>() || is<step::Lift>(); }
+  bool makes_selectors() const { return is<step::Expand>() || is<step::Refresh>(); }
+  /// The bound on the digit that it rotates by, or 0.
+  double noise() const;
 };
 
 /// The work of one window, as plain data: it can be counted, run in the clear or run encrypted.
@@ -74,6 +130,7 @@ struct Plan {
   std::vector<Step> steps;  ///< Each comes after those it reads.
   std::vector<Operand> operands;
   std::vector<Plain> plains;
+  std::vector<std::shared_ptr<const LinearForm>> forms;
   std::vector<Form> slots;
 
   uint32_t imports = 0;           ///< The first slots are the previous window's exports.
@@ -88,7 +145,7 @@ struct Plan {
   bool batched = false;  ///< Its steps are all tables that wait for nothing but imports.
 
   /// Appends a step, gives it new slots, and returns the first.
-  Operand add(Step step, std::span<const Operand> inputs);
+  Operand add(const Operation& operation, std::span<const Operand> inputs, uint32_t line);
 
   std::span<const Operand> operands_of(const Step& step) const {
     return std::span(operands).subspan(step.first_operand, step.operand_count);

@@ -1,17 +1,23 @@
 #include "vm/run/executor.h"
 
 #include <algorithm>
+#include <stdexcept>
 #include <utility>
 
 #include "runtime/crossing.h"
+#include "runtime/lhe/weighted_sum.h"
+#include "vm/overloaded.h"
+#include "vm/stopwatch.h"
 
 namespace lutra::vm {
 
 namespace lhe = runtime::lhe;
 
-void Executor::run(const Plan& plan, const Dependencies& dependencies, std::span<Lane> lanes,
-                   const Sink& sink, const std::stop_token& stop,
-                   const std::function<void(double)>& progress) {
+Report Executor::run(const Plan& plan, const Dependencies& dependencies, std::span<Lane> lanes,
+                     const Sink& sink, const std::stop_token& stop,
+                     const std::function<void(double)>& progress) {
+  const Stopwatch stopwatch;
+  done_.clear();
   plan_ = &plan;
   lanes_ = lanes;
   slots_ = std::vector<Slot>(plan.slots.size() * lanes.size());
@@ -33,6 +39,47 @@ void Executor::run(const Plan& plan, const Dependencies& dependencies, std::span
   }
   keep_exports();
   clear_slots();
+  return take_report(stopwatch.seconds());
+}
+
+Report Executor::run(const Stage& stage, std::span<Lane> lanes, const Sink& sink, const std::stop_token& stop,
+                     const std::function<void(double)>& progress) {
+  const std::vector<Stage::Round>& rounds = stage.rounds();
+  std::vector<double> ends;  // In predicted seconds.
+  for (const Stage::Round& round : rounds) {
+    const double seconds =
+        progress && rounds.size() > 1 ? stage.cost_of_round(round, lanes.size()).total.seconds : 1;
+    ends.push_back((ends.empty() ? 0 : ends.back()) + seconds);
+  }
+  Report report;
+  for (size_t number = 0; number < rounds.size(); ++number) {
+    const Stage::Round& round = rounds[number];
+    const double start = number == 0 ? 0 : ends[number - 1];
+    const size_t together = round.plan.batched ? lanes.size() : stage.lanes_for(round);
+    const size_t turns = (lanes.size() + together - 1) / together;
+    for (size_t turn = 0; turn < turns; ++turn) {
+      const size_t first = lanes.size() * turn / turns;
+      const auto within = [&](double done) {
+        const double of_round = (static_cast<double>(turn) + done) / static_cast<double>(turns);
+        progress((start + of_round * (ends[number] - start)) / ends.back());
+      };
+      report.add(run(
+          round.plan, round.dependencies, lanes.subspan(first, lanes.size() * (turn + 1) / turns - first),
+          [&](size_t lane, size_t page, lhe::Term term) { sink(first + lane, page, term); }, stop,
+          progress ? within : std::function<void(double)>()));
+    }
+  }
+  return report;
+}
+
+/// The lines share the `seconds` that passed, by the time that the threads spent on them.
+Report Executor::take_report(double seconds) {
+  Report report;
+  done_.combine_each([&](const Report& own) { report.add(own); });
+  for (const auto& [line, work] : report.lines) report.total.add(work);
+  for (auto& [line, work] : report.lines) work.seconds *= seconds / std::max(report.total.seconds, 1e-9);
+  report.total.seconds = seconds;
+  return report;
 }
 
 void Executor::keep_exports() {
@@ -68,12 +115,18 @@ lhe::Term Executor::term(Operand operand, uint32_t lane) {
   return {static_cast<const lhe::Leaf*>(slot(operand.index, lane).data), nullptr, operand.turn};
 }
 
-std::array<lhe::Selector*, 8> Executor::take_selectors(const Step& step, uint32_t lane) {
-  std::array<lhe::Selector*, 8> bits = {};
-  for (unsigned bit = 0, index = step.result; bit < bits.size(); ++bit) {
-    if (step.detail >> bit & 1) slot(index++, lane).data = bits[bit] = selectors_.take();
+lhe::Leaf& Executor::take_leaf(const Step& step, uint32_t lane) {
+  lhe::Leaf* const leaf = leaves_.take();
+  slot(step.result, lane).data = leaf;
+  return *leaf;
+}
+
+std::array<lhe::Selector*, 8> Executor::take_selectors(const Step& step, uint8_t bits, uint32_t lane) {
+  std::array<lhe::Selector*, 8> selectors = {};
+  for (unsigned bit = 0, index = step.result; bit < selectors.size(); ++bit) {
+    if (bits >> bit & 1) slot(index++, lane).data = selectors[bit] = selectors_.take();
   }
-  return bits;
+  return selectors;
 }
 
 /// Frees the operands that this was the last to read, and the results that nothing reads.
@@ -84,52 +137,81 @@ void Executor::release(const Step& step, uint32_t lane) {
   for (const Operand operand : plan_->operands_of(step)) {
     if (!operand.is_plain && slot(operand.index, lane).reads.fetch_sub(1) == 1) free(operand.index);
   }
-  for (uint32_t index = step.result; index < step.result + step.result_count(); ++index) {
+  for (uint32_t index = step.result; index < step.result + step.result_count; ++index) {
     if (slot(index, lane).reads == 0) free(index);
   }
 }
 
-void Executor::read_input(const Step& step, uint32_t lane, lhe::Leaf& out) {
-  const Source& source = lanes_[lane].sources[step.source];
-  const uint64_t byte = source.byte + step.byte;
-  lhe::Leaf* const page = leaves_.take();
-  const bool is_block = step.kind == Step::Kind::Block;
+void Executor::read_input(Source source, uint32_t byte, bool is_block, lhe::Leaf& out) {
+  const uint64_t at = source.byte + byte;
+  lhe::Leaf* const whole = leaves_.take();
   const unsigned bytes = is_block ? lhe::kBlockBytes : lhe::kPageBytes;
-  is_block ? source.bundle->block(byte / bytes, *page) : source.bundle->page(byte / bytes, *page);
-  lhe::add(out, std::array{lhe::Term{page, nullptr, turned({}, -static_cast<int>(byte % bytes)).turn}});
-  leaves_.give(page);
+  is_block ? source.bundle->block(at / bytes, *whole) : source.bundle->page(at / bytes, *whole);
+  lhe::add(out, std::array{lhe::Term{whole, nullptr, turned({}, -static_cast<int>(at % bytes)).turn}});
+  leaves_.give(whole);
+}
+
+void Executor::weigh(step::Weigh weigh, uint32_t lane, lhe::Leaf& out) {
+  lhe::WeightedSum sum(key_.parameters().selector);
+  if (weigh.factor != 0) {
+    for (const WeightedBit& term : *plan_->forms[weigh.form]) {
+      const auto weight = static_cast<uint16_t>(uint32_t{term.weight} * weigh.factor);
+      const Source& source = lanes_[lane].sources[term.source];
+      if (weight != 0) sum.add(*source.bundle, source.byte + term.byte, term.bit, weight * 0x1p-16);
+    }
+  }
+  sum.finish(weigh.constant * 0x1p-16, out);
+}
+
+void Executor::perform(const Step& step, uint32_t lane, Work& done) {
+  const std::span<const Operand> operands = plan_->operands_of(step);
+  const lhe::Evaluator& evaluator = key_.lhe();
+  const Record& sources = lanes_[lane].sources;
+  const auto misplaced = [] { throw std::logic_error("a step that runs in batches was given alone"); };
+  std::visit(
+      Overloaded{
+          [&](step::Page page) { read_input(sources[page.source], page.byte, false, take_leaf(step, lane)); },
+          [&](step::Block block) {
+            read_input(sources[block.source], block.byte, true, take_leaf(step, lane));
+          },
+          [&](step::Expand expand) {
+            const Source& source = sources[expand.source];
+            evaluator.expand(*source.bundle, source.byte + expand.byte,
+                             take_selectors(step, expand.bits, lane));
+          },
+          [&](step::Weigh sum) { weigh(sum, lane, take_leaf(step, lane)); },
+          [&](step::Cmux) {
+            evaluator.cmux(take_leaf(step, lane),
+                           *static_cast<const lhe::Selector*>(slot(operands[0].index, lane).data),
+                           term(operands[1], lane), term(operands[2], lane));
+            ++done.cmuxes;
+          },
+          [&](step::Add) {
+            thread_local std::vector<lhe::Term> terms;
+            terms.clear();
+            for (const Operand operand : operands) terms.push_back(term(operand, lane));
+            lhe::add(take_leaf(step, lane), terms);
+          },
+          [&](step::Trace trace) {
+            evaluator.trace(take_leaf(step, lane), term(operands[0], lane), trace.keep);
+          },
+          [&](step::Enter limb) { enter(step, limb, lane); }, [&](step::Refresh) { misplaced(); },
+          [&](step::Lift) { misplaced(); }, [&](step::Table) { misplaced(); }},
+      step.operation);
 }
 
 void Executor::run(Task task) {
   const Step& step = plan_->steps[task.step];
-  const std::span<const Operand> operands = plan_->operands_of(step);
-  const lhe::Evaluator& evaluator = key_.lhe();
-  if (step.kind == Step::Kind::Table) return evaluate_tables({&task, 1});
-  if (step.kind == Step::Kind::Enter) return enter(step, task.lane);
-  if (step.kind == Step::Kind::Expand) {
-    const Source& source = lanes_[task.lane].sources[step.source];
-    evaluator.expand(*source.bundle, source.byte + step.byte, take_selectors(step, task.lane));
-    return release(step, task.lane);
-  }
-  lhe::Leaf& out = *leaves_.take();
-  slot(step.result, task.lane).data = &out;
-  if (step.kind == Step::Kind::Cmux) {
-    evaluator.cmux(out, *static_cast<const lhe::Selector*>(slot(operands[0].index, task.lane).data),
-                   term(operands[1], task.lane), term(operands[2], task.lane));
-  } else if (step.kind == Step::Kind::Trace) {
-    evaluator.trace(out, term(operands[0], task.lane), step.detail);
-  } else if (step.kind == Step::Kind::Input || step.kind == Step::Kind::Block) {
-    read_input(step, task.lane, out);
-  } else {
-    thread_local std::vector<lhe::Term> terms;
-    terms.clear();
-    for (const Operand operand : operands) terms.push_back(term(operand, task.lane));
-    lhe::add(out, terms);
-  }
+  if (step.is<step::Table>()) return evaluate_tables({&task, 1});
+  const Stopwatch stopwatch;
+  Work& done = done_.local().lines[step.line];
+  perform(step, task.lane, done);
   release(step, task.lane);
+  done.seconds += stopwatch.seconds();
 }
 
 void Executor::refresh(std::span<const Task> tasks, bool spare_core) {
+  const Stopwatch stopwatch;
   std::array<lhe::Refresh, lhe::Evaluator::kMaxBatch> batch;
   std::array<runtime::Lift, lhe::Evaluator::kMaxBatch> lifts;
   size_t refreshed = 0;
@@ -137,12 +219,11 @@ void Executor::refresh(std::span<const Task> tasks, bool spare_core) {
   for (const Task task : tasks) {
     const Step& step = plan_->steps[task.step];
     const lhe::Term digit = term(plan_->operands_of(step)[0], task.lane);
-    if (step.kind == Step::Kind::Lift) {
-      lifts[lifted] = {digit, leaves_.take()};
-      slot(step.result, task.lane).data = lifts[lifted++].out;
-    } else {
-      const std::array<lhe::Selector*, 8> bits = take_selectors(step, task.lane);
+    if (const auto* wanted = step.as<step::Refresh>()) {
+      const std::array<lhe::Selector*, 8> bits = take_selectors(step, wanted->bits, task.lane);
       batch[refreshed++] = {digit, bits[0], bits[1]};
+    } else {
+      lifts[lifted++] = {digit, &take_leaf(step, task.lane)};
     }
   }
   if (lifted > 0) runtime::lift(key_, std::span(lifts).first(lifted), spare_core);
@@ -151,7 +232,19 @@ void Executor::refresh(std::span<const Task> tasks, bool spare_core) {
   } else {
     key_.lhe().refresh(std::span(batch).first(refreshed));
   }
-  for (const Task task : tasks) release(plan_->steps[task.step], task.lane);
+  done_.local().conversions += lifted;
+  finish_together(tasks, refreshed + lifted, stopwatch.seconds());
+}
+
+/// The tasks share what they took evenly.
+void Executor::finish_together(std::span<const Task> tasks, uint64_t rotations, double seconds) {
+  Report& done = done_.local();
+  for (size_t place = 0; place < tasks.size(); ++place) {
+    const Step& step = plan_->steps[tasks[place].step];
+    const uint64_t own = rotations * (place + 1) / tasks.size() - rotations * place / tasks.size();
+    done.lines[step.line].add({own, 0, seconds / static_cast<double>(tasks.size())});
+    release(step, tasks[place].lane);
+  }
 }
 
 }  // namespace lutra::vm

@@ -6,25 +6,26 @@
 #include "lutra/error.h"
 #include "runtime/crossing.h"
 #include "vm/run/executor.h"
+#include "vm/stopwatch.h"
 
 namespace lutra::vm {
 
-void Executor::enter(const Step& step, uint32_t lane) {
+void Executor::enter(const Step& step, step::Enter enter, uint32_t lane) {
   std::vector<runtime::Levels> bits;
   for (const Operand operand : plan_->operands_of(step)) {
-    const bool in_block = (step.detail >> bits.size() & 1) != 0;
+    const bool in_block = (enter.from_blocks >> bits.size() & 1) != 0;
     bits.push_back(
         {term(operand, lane), in_block ? runtime::Levels::kBlockStride : runtime::Levels::kLiftStride});
   }
   const double scale =
-      plan_->catalogue[step.backend].entry_scale(plan_->tables[step.table]->input_bits(), step.byte);
+      plan_->catalogue[enter.backend].entry_scale(plan_->tables[enter.table]->input_bits(), enter.shift);
   slot(step.result, lane).data = new runtime::Limb(runtime::enter(bits, scale, key_.parameters().selector));
-  release(step, lane);
 }
 
 /// The tasks have one backend.
 void Executor::evaluate_tables(std::span<const Task> tasks) {
-  const Backend backend = plan_->steps[tasks[0].step].backend;
+  const Stopwatch stopwatch;
+  const Backend backend = plan_->steps[tasks[0].step].as<step::Table>()->backend;
   if (!key_.has(backend)) {
     throw Error(fmt::format("the server key lacks the {0} backend; add it with keygen --backend {0}",
                             name_of(backend)));
@@ -36,7 +37,7 @@ void Executor::evaluate_tables(std::span<const Task> tasks) {
     const Step& step = plan_->steps[tasks[job].step];
     for (const Operand operand : plan_->operands_of(step))
       inputs[job].push_back(static_cast<const runtime::Limb*>(slot(operand.index, tasks[job].lane).data));
-    for (uint32_t index = step.result; index < step.result + step.result_count(); ++index) {
+    for (uint32_t index = step.result; index < step.result + step.result_count; ++index) {
       runtime::TableJob::Result& result = results[job].emplace_back();
       void*& data = slot(index, tasks[job].lane).data;
       if (plan_->slots[index] == Form::Limb) {
@@ -45,10 +46,10 @@ void Executor::evaluate_tables(std::span<const Task> tasks) {
         data = result.digit = leaves_.take();
       }
     }
-    jobs.push_back({plan_->tables[step.table].get(), inputs[job], results[job]});
+    jobs.push_back({plan_->tables[step.as<step::Table>()->table].get(), inputs[job], results[job]});
   }
-  key_.get<runtime::TableBackend>(backend).evaluate(jobs);
-  for (const Task task : tasks) release(plan_->steps[task.step], task.lane);
+  const uint64_t bootstraps = key_.get<runtime::TableBackend>(backend).evaluate(jobs);
+  finish_together(tasks, bootstraps, stopwatch.seconds());
 }
 
 /// One pass at a time, so that a stop is soon noticed.
@@ -56,7 +57,7 @@ void Executor::evaluate_batches(const std::stop_token& stop, const std::function
   std::map<Backend, std::vector<Task>> tasks;
   for (uint32_t step = 0; step < plan_->steps.size(); ++step) {
     for (uint32_t lane = 0; lane < lanes_.size(); ++lane)
-      tasks[plan_->steps[step].backend].push_back({step, lane});
+      tasks[plan_->steps[step].as<step::Table>()->backend].push_back({step, lane});
   }
   size_t done = 0;
   for (const auto& [backend, all] : tasks) {

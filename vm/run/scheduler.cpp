@@ -13,6 +13,7 @@
 
 #include "lutra/error.h"
 #include "runtime/lhe/evaluator.h"
+#include "vm/plan/cost.h"
 
 namespace lutra::vm {
 namespace {
@@ -67,8 +68,10 @@ class Scheduler {
 
   bool is_refresh(uint32_t step) const { return plan_.steps[step].rotates(); }
   uint64_t work_of(uint32_t step) const {
-    if (plan_.steps[step].kind == Step::Kind::Table) return 1000;
-    return is_refresh(step) ? 400 : plan_.steps[step].makes_selectors() ? 64 : 1;
+    const Step& made = plan_.steps[step];
+    if (made.rotates() || made.is<step::Table>()) return kRefreshCmuxes;
+    return made.is<step::Expand>() ? made.result_count * static_cast<uint64_t>(kExpandBitTime / kCmuxTime)
+                                   : 1;
   }
   static uint32_t generation_of(uint64_t entry) { return entry >> 32; }
 
@@ -215,7 +218,7 @@ class Scheduler {
   Queue held_;                     ///< Those that are ready but out of reach.
   std::vector<size_t> unstarted_;  ///< Refreshes, by generation.
   std::vector<Clock::time_point> busy_until_;
-  Seconds refresh_time_{9e-3};
+  Seconds refresh_time_{refresh_seconds()};
   size_t workers_ = 0, small_running_ = 0;
   std::atomic<uint32_t> changes_ = 0;
 

@@ -115,7 +115,7 @@ Outcome Trial::run_clear(uint64_t window_weight, bool restart) const {
   std::optional<Plans> plans(std::in_place, job, noise(), window_weight);
   ClearExecutor executor({input_bytes()});
   const auto checked = [](Plan plan) {
-    const auto too_noisy = [](const Step& step) { return step.noise > noise().limit; };
+    const auto too_noisy = [](const Step& step) { return step.noise() > noise().limit; };
     if (std::ranges::any_of(plan.steps, too_noisy) || plan.page_noise + noise().rounding > noise().limit) {
       throw std::logic_error("a plan passes the limit on noise");
     }

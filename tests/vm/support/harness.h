@@ -4,8 +4,8 @@
 #include <random>
 #include <string>
 
-#include "vm/evaluate.h"
-#include "vm/plans.h"
+#include "vm/run/evaluation.h"
+#include "vm/run/plans.h"
 
 namespace lutra::vm::testing {
 

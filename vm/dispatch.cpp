@@ -1,4 +1,4 @@
-#include "vm/backends/dispatch.h"
+#include "vm/dispatch.h"
 
 #include <fmt/core.h>
 

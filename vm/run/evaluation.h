@@ -13,9 +13,6 @@
 
 namespace lutra::vm {
 
-/// All the secret inputs in one fresh record. Its noise is left at 0.
-Layout fresh_layout(const isa::Object& object);
-
 /// What `job.dispatch.records` records would take, found with no keys; the seconds are predicted. Refuses
 /// what a run would.
 Report estimate(const Job& job, const runtime::lhe::Parameters& parameters, std::ostream* dot = nullptr);

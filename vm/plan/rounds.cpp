@@ -1,4 +1,4 @@
-#include "vm/backends/rounds.h"
+#include "vm/plan/rounds.h"
 
 #include <algorithm>
 #include <numeric>
@@ -44,9 +44,9 @@ class RoundSplitter {
       const Step& step = plan_.steps[index];
       uint32_t round = 0;
       for_each_slot(plan_.operands_of(step), [&](uint32_t slot) { round = std::max(round, rounds[slot]); });
-      if (step.kind == Step::Kind::Table && plan_.catalogue[step.backend].limits().batch > 1)
-        parts_[index] = 2 * round++ + 1;
-      std::fill_n(rounds.begin() + step.result, step.result_count(), round);
+      const auto* table = step.as<step::Table>();
+      if (table && plan_.catalogue[table->backend].limits().batch > 1) parts_[index] = 2 * round++ + 1;
+      std::fill_n(rounds.begin() + step.result, step.result_count, round);
       last_part_ = std::max(last_part_, 2 * round);
     }
   }
@@ -59,7 +59,7 @@ class RoundSplitter {
     for (uint32_t index = parts_.size(); index-- > 0;) {
       const Step& step = plan_.steps[index];
       uint32_t& part = parts_[index];
-      if (part == 0) part = std::ranges::min(std::span(due).subspan(step.result, step.result_count()));
+      if (part == 0) part = std::ranges::min(std::span(due).subspan(step.result, step.result_count));
       for_each_slot(plan_.operands_of(step), [&](uint32_t slot) {
         due[slot] = std::min(due[slot], part & ~1U);
         last_reads_[slot] = std::max(last_reads_[slot], part);
@@ -83,18 +83,21 @@ class RoundSplitter {
 
   void copy_step(Step step, Plan& part) {
     const std::vector<Operand> operands = translated(plan_.operands_of(step), part);
-    if (step.kind == Step::Kind::Table || step.kind == Step::Kind::Enter) {
-      const auto [found, is_new] = new_tables_.try_emplace(step.table, part.tables.size());
-      if (is_new) part.tables.push_back(plan_.tables[step.table]);
-      step.table = found->second;
-    }
-    const uint32_t first = part.add(step, operands).index;
-    for (uint32_t result = 0; result < step.result_count(); ++result)
+    const auto renumber = [&](uint32_t& table) {
+      const auto [found, is_new] = new_tables_.try_emplace(table, part.tables.size());
+      if (is_new) part.tables.push_back(plan_.tables[table]);
+      table = found->second;
+    };
+    if (auto* enter = std::get_if<step::Enter>(&step.operation)) renumber(enter->table);
+    if (auto* table = std::get_if<step::Table>(&step.operation)) renumber(table->table);
+    const uint32_t first = part.add(step.operation, operands, step.line).index;
+    for (uint32_t result = 0; result < step.result_count; ++result)
       new_slots_[live_.emplace_back(step.result + result)] = first + result;
   }
 
   Plan plan_of(uint32_t number, const std::vector<uint32_t>& steps) {
-    Plan part{.imports = static_cast<uint32_t>(live_.size()),
+    Plan part{.forms = plan_.forms,
+              .imports = static_cast<uint32_t>(live_.size()),
               .catalogue = plan_.catalogue,
               .batched = number % 2 == 1};
     new_plains_.clear();

@@ -1,4 +1,4 @@
-#include "vm/bench.h"
+#include "vm/run/bench.h"
 
 #include <fmt/core.h>
 
@@ -7,9 +7,10 @@
 
 #include "isa/instructions.h"
 #include "lutra/error.h"
-#include "vm/optimise/planner.h"
+#include "vm/backends/choose.h"
+#include "vm/plan/stage.h"
+#include "vm/run/executor.h"
 #include "vm/run/page_sum.h"
-#include "vm/run/stage.h"
 #include "vm/stopwatch.h"
 
 namespace lutra::vm {
@@ -61,7 +62,7 @@ class Experiment {
     window.live = {compute(window.graph, read_operands(window.graph))};
     options_.sources = {{}};
     Carry carry;
-    if (!make_plan(window, options_, carry).nodes.contains(Backend::Lhe)) return backend_;
+    if (!plan_window(window, options_, carry).nodes.contains(Backend::Lhe)) return backend_;
     return backend_ = Backend::Lhe;
   }
 
@@ -106,7 +107,8 @@ class Experiment {
   }
 
   void run(const Window& window, const Executor::Sink& sink = {}) {
-    Stage(make_plan(window, options_, carry_), options_.noise, options_.threads).run(executor_, lane_, sink);
+    executor_.run(Stage(plan_window(window, options_, carry_), options_.noise, options_.threads), lane_,
+                  sink);
   }
 
   double sample(bool ready) {

@@ -1,17 +1,17 @@
-#include "vm/evaluate.h"
+#include "vm/run/evaluation.h"
 
 #include <algorithm>
 #include <utility>
 
 #include "lutra/error.h"
 #include "runtime/registry.h"
-#include "vm/dot.h"
 #include "vm/plan/speed.h"
-#include "vm/plans.h"
+#include "vm/plan/stage.h"
 #include "vm/run/page_sum.h"
-#include "vm/run/stage.h"
+#include "vm/run/plans.h"
 #include "vm/stopwatch.h"
 #include "vm/trace/check.h"
+#include "vm/trace/dot.h"
 
 namespace lutra::vm {
 
@@ -39,19 +39,6 @@ Stretch next_stretch(Plans& plans, const lhe::NoiseModel& noise, unsigned thread
 }
 
 }  // namespace
-
-Layout fresh_layout(const isa::Object& object) {
-  Layout layout;
-  for (uint32_t index = 0; index < object.variables.size(); ++index) {
-    const isa::Variable& variable = object.variables[index];
-    if (variable.storage != isa::Storage::Input && variable.storage != isa::Storage::State) continue;
-    const uint32_t bytes = variable.length * isa::width_of(variable.type) / 8;
-    layout.placements.push_back(
-        {index, 0, variable.length, static_cast<uint32_t>(next_place(layout.bytes, bytes))});
-    layout.bytes = layout.placements.back().byte + bytes;
-  }
-  return layout;
-}
 
 Report estimate(const Job& job, const lhe::Parameters& parameters, std::ostream* dot) {
   const Stopwatch planning;
@@ -92,11 +79,10 @@ struct Evaluation::State {
   lhe::Bundle execute(const Stage& stage, std::span<Executor::Lane> lanes, uint32_t bytes,
                       const std::stop_token& stop, const std::function<void(double)>& progress) {
     PageSum pages(lanes.size(), bytes);
-    stage.run(
-        executor, lanes, [&](size_t lane, size_t page, lhe::Term term) { pages.add(lane, page, term); }, stop,
+    executor.run(
+        stage, lanes, [&](size_t lane, size_t page, lhe::Term term) { pages.add(lane, page, term); }, stop,
         progress);
-    // The records that share a page each leave the noise of their traces on the others' bytes.
-    return pages.bundle(stage.page_noise() + kDegree * noise.trace);
+    return pages.bundle(stage.page_noise());
   }
 
   /// One batch on its way through the windows.

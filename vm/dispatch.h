@@ -20,6 +20,8 @@ class Catalogue {
   const runtime::TableQuotes& operator[](Backend backend) const;
   void set(Backend backend, const runtime::TableQuotes& quotes);
 
+  bool operator==(const Catalogue&) const = default;
+
  private:
   std::array<const runtime::TableQuotes*, kBackendNames.size()> quotes_ = {};
 };
@@ -29,6 +31,8 @@ struct Dispatch {
   Catalogue catalogue;
   std::vector<Backend> candidates;  ///< The table backends whose keys are at hand.
   uint64_t records = 1;             ///< How many are expected to share each plan.
+
+  bool operator==(const Dispatch&) const = default;
 };
 
 constexpr bool is_table_backend(Backend backend) { return backend > Backend::Lhe; }

@@ -1,4 +1,4 @@
-#include "vm/dot.h"
+#include "vm/trace/dot.h"
 
 #include <fmt/core.h>
 

@@ -1,4 +1,4 @@
-#include "vm/backends/needs.h"
+#include "vm/run/needs.h"
 
 #include <fmt/format.h>
 
@@ -10,8 +10,8 @@
 #include "lutra/error.h"
 #include "runtime/crossing.h"
 #include "vm/backends/choose.h"
-#include "vm/evaluate.h"
-#include "vm/plans.h"
+#include "vm/run/evaluation.h"
+#include "vm/run/plans.h"
 #include "vm/trace/check.h"
 
 namespace lutra::vm {

@@ -1,10 +1,12 @@
-#include "vm/plans.h"
+#include "vm/run/plans.h"
+
+#include "vm/backends/choose.h"
 
 namespace lutra::vm {
 
 Plans::Plans(const Job& job, const runtime::lhe::NoiseModel& noise, uint64_t window_weight)
     : job_(job),
-      options_{job.sources, noise, job.optimise, job.threads, false, job.dispatch, job.in_company},
+      options_{job.sources, noise, job.optimise, job.threads, false, job.dispatch, job.for_throughput},
       window_weight_(window_weight),
       tracer_(job) {}
 
@@ -20,7 +22,7 @@ Plan Plans::next() {
   const uint64_t end = tracer_->graph().weight() + window_weight_;
   while (!tracer_->finished() && tracer_->graph().weight() < end) tracer_->step();
   finished_ = tracer_->finished();
-  return make_plan(finished_ ? tracer_->finish(layout_) : tracer_->cut(), options_, carry_);
+  return plan_window(finished_ ? tracer_->finish(layout_) : tracer_->cut(), options_, carry_);
 }
 
 Plans::Boundary Plans::boundary() {
@@ -31,7 +33,7 @@ Plans::Boundary Plans::boundary() {
 
 Plan Plans::pack(const Boundary& boundary) const {
   Carry carry = boundary.carry;
-  return make_plan(boundary.window, options_, carry);
+  return plan_window(boundary.window, options_, carry);
 }
 
 }  // namespace lutra::vm

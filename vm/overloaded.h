@@ -1,0 +1,13 @@
+#pragma once
+
+namespace lutra::vm {
+
+/// For `std::visit`: one function for each alternative.
+template <class... Functions>
+struct Overloaded : Functions... {
+  using Functions::operator()...;
+};
+template <class... Functions>
+Overloaded(Functions...) -> Overloaded<Functions...>;
+
+}  // namespace lutra::vm
