@@ -3,12 +3,13 @@
 #include <fmt/core.h>
 
 #include <algorithm>
-#include <limits>
 #include <utility>
 
+#include "assembler/debug_directives.h"
 #include "assembler/declarations.h"
 #include "assembler/expander.h"
 #include "assembler/expression.h"
+#include "assembler/notation.h"
 #include "assembler/operands.h"
 #include "isa/instructions.h"
 #include "lutra/error.h"
@@ -29,10 +30,11 @@ class Assembler {
     second_pass();
     // These would mislead after another error, which may have hidden the `.equ` or the branch.
     if (diagnostics_.empty()) check_overrides_and_bounds();
+    assembly_.object.files = sources_.files();
+    if (diagnostics_.empty()) diagnostics_.attempt(0, [&] { debug_.finish(); });
     if (!diagnostics_.empty()) throw ProgramError(diagnostics_.report(options_.colour));
     drop_unused_functions();
     assembly_.object.symbols = assembly_.names.symbols();
-    assembly_.object.files = sources_.files();
     return std::move(assembly_.object);
   }
 
@@ -64,14 +66,25 @@ class Assembler {
         {".output", declare<isa::Storage::Output>},
         {".state", declare<isa::Storage::State>},
         {".var", declare<isa::Storage::Var>},
-        {".const", [](Assembler& self, Lexer& lexer) { self.declarations_.constant(lexer); }},
+        {".const", declare<isa::Storage::Const>},
+        {".inout", declare<isa::Storage::InOut>},
+        {".reg", [](Assembler& self, Lexer& lexer) { self.declarations_.registers(lexer); }},
+        {".scale", [](Assembler& self, Lexer& lexer) { take_scale(lexer, self.assembly_); }},
+        {".clamp", [](Assembler& self, Lexer& lexer) { take_clamp(lexer, self.assembly_); }},
+        {".labels", [](Assembler& self, Lexer& lexer) { take_labels(lexer, self.assembly_); }},
+        {".headings", [](Assembler& self, Lexer& lexer) { take_headings(lexer, self.assembly_); }},
         {".func", [](Assembler& self, Lexer& lexer) { self.declarations_.function(lexer); }},
         {".include", [](Assembler& self, Lexer& lexer) { self.expander_.include(lexer); }},
+        {".once", [](Assembler& self, Lexer&) { self.expander_.once(); }},
         {".equ", [](Assembler& self, Lexer& lexer) { self.equate(lexer); }},
         {".alias", [](Assembler& self, Lexer& lexer) { self.alias(lexer); }},
         {".bound", [](Assembler& self, Lexer& lexer) { self.bound(lexer); }},
+        {".default_bound", [](Assembler& self, Lexer& lexer) { self.default_bound(lexer); }},
         {".backend", [](Assembler& self, Lexer& lexer) { self.backend(lexer); }},
         {".assert", [](Assembler& self, Lexer& lexer) { self.assertion(lexer); }},
+        {".file", [](Assembler& self, Lexer& lexer) { self.debug_.file(lexer); }},
+        {".loc", [](Assembler& self, Lexer& lexer) { self.debug_.location(lexer); }},
+        {".debug", [](Assembler& self, Lexer& lexer) { self.debug_.debug(lexer); }},
     });
     return kDirectives;
   }
@@ -98,6 +111,14 @@ class Assembler {
   }
 
   void second_pass() {
+    for (const Deferred& rest : assembly_.deferred) {
+      if (diagnostics_.should_stop()) return;
+      assembly_.names.set_position(rest.position);
+      diagnostics_.attempt(2 * size_t{rest.position}, [&] {
+        Lexer lexer(rest.statement, rest.offset);
+        rest.finish(lexer);
+      });
+    }
     for (uint32_t position = 0; position < pending_.size() && !diagnostics_.should_stop(); ++position) {
       assembly_.names.set_position(position);
       diagnostics_.attempt(2 * position + 1, [&] {
@@ -151,7 +172,8 @@ class Assembler {
     const uint32_t column = line.column + lexer.place_of(spelling).offset - line.begin;
     code().push_back({.op = mnemonic->op,
                       .backend = backend_,
-                      .location = {line.source->index, line.number, column, main_line_of(current)}});
+                      .location = debug_.place_instruction(
+                          {line.source->index, line.number, column, main_line_of(current)})});
     pending_.push_back({current, static_cast<uint32_t>(lexer.offset())});
   }
 
@@ -175,24 +197,22 @@ class Assembler {
   void alias(Lexer& lexer) {
     const std::string_view name = lexer.expect_name("an alias's name");
     lexer.expect("=");
-    const std::optional<isa::Operand> target = assembly_.names.register_at(lexer);
-    const std::string_view spelling = lexer.expect_name("a register");
-    if (!target) assembly_.names.reject(lexer, spelling, "a register");
-    assembly_.names.define_alias(lexer, name, *target);
+    assembly_.names.define_alias(lexer, name, take_register(lexer, assembly_.names));
   }
 
   void bound(Lexer& lexer) {
-    constexpr uint32_t kHighest = std::numeric_limits<uint32_t>::max();
     const std::string_view written = lexer.rest();
-    const int64_t count = take_integer(lexer, assembly_);
-    if (count < 0 || count > kHighest) {
-      lexer.fail(written, fmt::format("a .bound of {} is out of range (0 to {})", count, kHighest));
-    }
+    const uint32_t count = take_count(lexer, assembly_, "a .bound");
     if (!bounds_.empty() && bounds_.back().instruction == code().size()) {
       throw SourceError(lexer.place_of(written), "the next instruction already has a .bound",
                         bounds_.back().place);
     }
-    bounds_.push_back({code().size(), static_cast<uint32_t>(count), lexer.place_of(written)});
+    bounds_.push_back({code().size(), count, lexer.place_of(written)});
+  }
+
+  void default_bound(Lexer& lexer) {
+    if (assembly_.object.default_bound) lexer.fail(lexer.rest(), "the program already has a .default_bound");
+    assembly_.object.default_bound = take_count(lexer, assembly_, "a .default_bound");
   }
 
   void backend(Lexer& lexer) {
@@ -228,12 +248,17 @@ class Assembler {
                    fmt::format("-D {} matches no .equ{}", in_quotes(entry.first), suggestion.text()));
       });
     }
-    const std::vector<bool> heads = isa::loop_heads(code());
+    std::vector<bool> heads = isa::loop_heads(code());
+    for (const isa::Instruction& instruction : code()) {
+      if (instruction.op == isa::Op::Call && instruction.target < heads.size())
+        heads[instruction.target] = true;
+    }
     for (const Bound& limit : bounds_) {
       if (diagnostics_.should_stop()) return;
       diagnostics_.attempt(limit.instruction, [&] {
         if (limit.instruction == heads.size() || !heads[limit.instruction]) {
-          throw SourceError(limit.place, "a .bound must come before the target of a backward branch");
+          throw SourceError(limit.place,
+                            "a .bound must come before the target of a backward branch or of a call");
         }
         code()[limit.instruction].bound = limit.count;
       });
@@ -260,6 +285,7 @@ class Assembler {
   Assembly assembly_;
   Expander expander_{sources_, assembly_};
   Declarations declarations_{assembly_};
+  DebugDirectives debug_{assembly_};
   Diagnostics diagnostics_;
   std::deque<Source> command_line_;
   std::map<std::string, Override, std::less<>> overrides_;

@@ -1,5 +1,8 @@
 #pragma once
 
+#include <vector>
+
+#include "assembler/expression.h"
 #include "assembler/lexer.h"
 #include "assembler/names.h"
 
@@ -11,13 +14,23 @@ class Declarations {
   explicit Declarations(Assembly& assembly) : assembly_(assembly) {}
 
   void variables(Lexer& lexer, isa::Storage storage);
-  void constant(Lexer& lexer);
+  void registers(Lexer& lexer);
   void function(Lexer& lexer);
 
  private:
+  /// An element that holds the address of a variable further down.
+  struct LateElement {
+    size_t index;
+    std::vector<Step> steps;
+  };
+
   uint32_t take_length(Lexer& lexer);
-  void take_elements(Lexer& lexer, isa::Variable& variable);
+  isa::Variable take_shape(Lexer& lexer, Type type, isa::Storage storage);
+  void declare(Lexer& lexer, Type type, isa::Storage storage);
+  std::vector<LateElement> take_values(Lexer& lexer, isa::Variable& variable);
+  std::vector<LateElement> take_elements(Lexer& lexer, isa::Variable& variable);
   void take_function_values(Lexer& lexer, isa::Variable& variable, uint32_t function);
+  void finish_later(const Lexer& lexer, uint32_t index, std::vector<LateElement> elements);
   Entry add(const Lexer& lexer, std::string_view name, isa::Variable variable);
 
   Assembly& assembly_;

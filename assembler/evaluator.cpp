@@ -3,6 +3,7 @@
 #include "assembler/expression.h"
 
 #include "assembler/fuzzing.h"
+#include "isa/address.h"
 
 namespace lutra::assembler {
 
@@ -17,8 +18,8 @@ Number Evaluator::run(const std::vector<Step>& steps, std::span<const Number> ar
       step = &steps[next++];
       // clang-format off
       switch (step->kind) {
-        case Step::Kind::Integer:    stack_.push_back({step->operand, false}); break;
-        case Step::Kind::Real:       stack_.push_back({step->operand, true}); break;
+        case Step::Kind::Number:     stack_.push_back({step->operand, step->number_kind}); break;
+        case Step::Kind::Address:    load_address(lexer_.text().substr(step->offset, step->operand)); break;
         case Step::Kind::Parameter:  stack_.push_back(arguments[step->operand]); break;
         case Step::Kind::Element:    load_element(assembly_.object.variables[step->operand]); break;
         case Step::Kind::Call:       call(assembly_.object.functions[step->operand]); break;
@@ -56,6 +57,11 @@ void Evaluator::apply(Operator op) {
   stack_.back() = calculate(op, stack_.back(), right);
 }
 
+void Evaluator::load_address(std::string_view name) {
+  const uint32_t variable = assembly_.names.look_up(lexer_, name, Entry::Kind::Variable).index;
+  stack_.push_back(Number::of_integer(isa::address_of_variable(variable)));
+}
+
 void Evaluator::load_element(const isa::Variable& array) {
   stack_.back() = from_raw(array.values[checked_index(array, stack_.back().integer())], array.type);
 }
@@ -63,16 +69,28 @@ void Evaluator::load_element(const isa::Variable& array) {
 /// A `.func` is tabulated where it is defined, so a call is one look-up however deep the calls behind it.
 void Evaluator::call(const isa::Function& function) {
   try {
-    unsigned index = to_raw(pop(), function.parameters.back());
+    uint64_t index = to_raw(pop(), function.parameters.back());
     if (function.parameters.size() == 2) index += 256 * to_raw(pop(), function.parameters.front());
-    stack_.push_back(from_raw(function.values[index], function.result));
+    stack_.push_back(from_raw(result_of(function, index), function.result));
   } catch (const ArithmeticError& error) {
     throw ArithmeticError(fmt::format("in an argument of {}, {}", in_quotes(function.name), error.what()));
   }
 }
 
-uint16_t checked_index(const isa::Variable& array, int64_t index) {
-  if (index >= 0 && index < array.length) return static_cast<uint16_t>(index);
+uint64_t result_of(const isa::Function& function, size_t index) {
+  const unsigned pieces = (width_of(function.result) + 15) / 16;
+  uint64_t raw = 0;
+  for (unsigned piece = pieces; piece-- > 0;) raw = raw << 16 | function.values[index * pieces + piece];
+  return raw;
+}
+
+void append_result(isa::Function& function, uint64_t raw) {
+  for (unsigned shift = 0; shift < width_of(function.result); shift += 16)
+    function.values.push_back(static_cast<uint16_t>(raw >> shift));
+}
+
+uint32_t checked_index(const isa::Variable& array, Integer index) {
+  if (index >= 0 && index < array.length) return static_cast<uint32_t>(index);
   throw ArithmeticError(fmt::format("index {} is out of range for {} (0 to {})", index, in_quotes(array.name),
                                     array.length - 1));
 }
@@ -81,10 +99,18 @@ Number take_value(Lexer& lexer, Assembly& assembly) {
   return Evaluator(lexer, assembly).run(parse_expression(lexer, assembly));
 }
 
-int64_t take_integer(Lexer& lexer, Assembly& assembly) {
+Integer take_integer(Lexer& lexer, Assembly& assembly) {
   const std::string_view first = lexer.peek().text;
   const Number value = take_value(lexer, assembly);
   return blaming(lexer, lexer.since(first), [&] { return value.integer(); });
+}
+
+uint32_t take_count(Lexer& lexer, Assembly& assembly, std::string_view what, uint32_t highest) {
+  const std::string_view first = lexer.peek().text;
+  const Integer count = take_integer(lexer, assembly);
+  if (count < 0 || count > highest)
+    lexer.fail(lexer.since(first), fmt::format("{} of {} is out of range (0 to {})", what, count, highest));
+  return static_cast<uint32_t>(count);
 }
 
 }  // namespace lutra::assembler

@@ -41,6 +41,7 @@ std::vector<std::string> split_arguments(std::string_view text) {
 
 void add_parameter(Lexer& lexer, Macro& macro) {
   const std::string_view name = lexer.expect_name("a parameter's name");
+  if (name.find('.') != name.npos) lexer.fail(name, "a parameter's name cannot hold a dot");
   if (!macro.parameters.emplace(name, macro.parameters.size()).second) {
     lexer.fail(name, "two parameters are named " + in_quotes(name));
   }
@@ -146,7 +147,7 @@ Macro Expander::body_here(const Lexer& lexer, std::string_view name) const {
 
 void Expander::repeat(Lexer& lexer, std::string_view directive) {
   const std::string_view first = lexer.peek().text;
-  const int64_t turns = take_integer(lexer, assembly_);
+  const Integer turns = take_integer(lexer, assembly_);
   if (turns < 0) lexer.fail(lexer.since(first), fmt::format("a .rept cannot have {} turns", turns));
   if (turns > kMaxTurns) {
     throw fatal_error(lexer.place_of(lexer.since(first)),
@@ -156,11 +157,11 @@ void Expander::repeat(Lexer& lexer, std::string_view directive) {
   if (lexer.accept(",")) add_parameter(lexer, body);
   lexer.expect_end();
   if (turns == 0 || index_after(*current_.line) == current_.line->partner) {
-    spend(turns, body.place);  // An empty turn counts as an empty line.
+    spend(static_cast<size_t>(turns), body.place);  // An empty turn counts as an empty line.
     return;
   }
   const Macro& kept = repeated_bodies_.emplace_back(std::move(body));
-  enter_body(add_expansion(Expansion::Kind::Turn, kept.place, &kept)).turns = turns;
+  enter_body(add_expansion(Expansion::Kind::Turn, kept.place, &kept)).turns = static_cast<uint32_t>(turns);
 }
 
 void Expander::define_macro(Lexer& lexer) {
@@ -177,6 +178,7 @@ void Expander::define_macro(Lexer& lexer) {
   }
   lexer.expect_end();
   macros_.emplace(name, std::move(macro));
+  assembly_.names.note_macro(name);
 }
 
 bool Expander::call_macro(Lexer& lexer) {
@@ -187,7 +189,9 @@ bool Expander::call_macro(Lexer& lexer) {
   const Line* line = current_.line;
   const bool is_in_own_body =
       line->source == macro.head->source && line > macro.head && index_after(*line) <= macro.head->partner;
-  if (is_in_own_body && find_mnemonic(macro.name)) return false;
+  const std::optional<Mnemonic> wrapped = is_in_own_body ? find_mnemonic(macro.name) : std::nullopt;
+  // Programs older than an instruction may have a macro of its name that calls itself.
+  if (wrapped && wrapped->op <= isa::Op::Assert) return false;
 
   const std::string_view name = lexer.take();
   std::vector<std::string> arguments = split_arguments(lexer.rest());
@@ -209,6 +213,7 @@ void Expander::include(Lexer& lexer) {
   lexer.expect_end();
   const Expansion& inclusion = add_expansion(Expansion::Kind::Include, origin, nullptr);
   const Source& source = sources_.include(name, inclusion);
+  if (sources_.is_read_once(source)) return;
   spend(source.text.size(), origin);
   enter(source, 0, source.lines.size(), inclusion);
 }

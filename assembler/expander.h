@@ -33,6 +33,8 @@ class Expander {
   void block(Lexer& lexer);
   /// Takes what follows `.include`.
   void include(Lexer& lexer);
+  /// Carries out `.once`.
+  void once() { sources_.read_once(*current_.line->source); }
   /// Starts the macro that the lexer is at, if it is at one.
   bool call_macro(Lexer& lexer);
 

@@ -45,6 +45,7 @@ class SubstitutedText {
  public:
   explicit SubstitutedText(Statement statement);
 
+  Statement statement() const { return statement_; }
   std::string_view text() const { return anchors_.empty() ? statement_.line->text() : text_; }
 
   /// Where `part`, a view into `text()`, was written.

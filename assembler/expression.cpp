@@ -43,21 +43,21 @@ class ExpressionParser {
   }
 
   std::vector<Step> offset() {
-    emit(Step::Kind::Integer, lexer_.peek().text, 0);
+    emit(Number{}, lexer_.peek().text);
     infixes(kAdditive);
     return std::move(steps_);
   }
 
  private:
-  size_t emit(Step::Kind kind, std::string_view token, int64_t operand = 0, Operator op = Operator::Plus) {
-    steps_.push_back({kind, op, static_cast<uint32_t>(token.data() - lexer_.text().data()), operand});
+  size_t emit(Step::Kind kind, std::string_view token, uint64_t operand = 0, Operator op = Operator::Plus) {
+    steps_.push_back({kind, op, {}, static_cast<uint32_t>(token.data() - lexer_.text().data()), operand});
     return steps_.size() - 1;
   }
   void emit(Operator op, std::string_view token) { emit(Step::Kind::Calculate, token, 0, op); }
   void emit(Number value, std::string_view token) {
-    emit(value.is_real ? Step::Kind::Real : Step::Kind::Integer, token, value.bits);
+    steps_[emit(Step::Kind::Number, token, value.bits)].number_kind = value.kind;
   }
-  void land(size_t jump) { steps_[jump].operand = std::ssize(steps_); }
+  void land(size_t jump) { steps_[jump].operand = steps_.size(); }
 
   /// `?:` nests without brackets on both sides, so its unfinished jumps wait on a stack of their own.
   void conditional() {
@@ -105,7 +105,7 @@ class ExpressionParser {
     emit(Step::Kind::Truth, token);
     const size_t done = emit(Step::Kind::Jump, token);
     land(decided);
-    emit(Step::Kind::Integer, token, precedence == kLogicalOr ? 1 : 0);
+    emit(Number::of_integer(precedence == kLogicalOr), token);
     land(done);
   }
 
@@ -126,6 +126,10 @@ class ExpressionParser {
   }
 
   void prefixed() {
+    if (assembly_.take_operand) {
+      const std::string_view first = lexer_.peek().text;
+      if (const std::optional<Number> operand = assembly_.take_operand(lexer_)) return emit(*operand, first);
+    }
     if (!lexer_.at("-") && !lexer_.at("+") && !lexer_.at("~") && !lexer_.at("!")) return primary();
     deepen(prefixes_, "prefix operators");
     const std::string_view token = lexer_.take();
@@ -164,6 +168,9 @@ class ExpressionParser {
     if (variable.storage != isa::Storage::Const) {
       lexer_.fail(name, in_quotes(name) + " is a variable, not a constant; load it into a register with ld");
     }
+    if (assembly_.unfinished.contains(entry->index))
+      lexer_.fail(
+          name, in_quotes(name) + " holds the address of a later variable, so its values are not yet known");
     check_indexing(lexer_, name, variable);
     if (!variable.is_array) return emit(from_raw(variable.values[0], variable.type), name);
     open("[");
@@ -184,7 +191,7 @@ class ExpressionParser {
   void own_function(std::string_view name) {
     if (assembly_.names.find(name) == nullptr) {
       Suggestion suggestion(name);
-      for (const std::string_view known : {"len", "clamp"}) suggestion.consider(known);
+      for (const std::string_view known : {"len", "clamp", "defined", "address"}) suggestion.consider(known);
       for (const std::string_view known : kOperatorNames) suggestion.consider(known);
       assembly_.names.add_candidates(suggestion);
       lexer_.fail(name, fmt::format("function {} is not defined{}", in_quotes(name), suggestion.text()));
@@ -200,6 +207,13 @@ class ExpressionParser {
     const auto op = static_cast<Operator>(known - kOperatorNames.begin());
     if (name == "len") {
       length();
+    } else if (name == "defined") {
+      emit(Number::of_integer(assembly_.names.is_defined(lexer_.expect_name("a name"))), name);
+    } else if (name == "address") {
+      const std::string_view variable = lexer_.expect_name("a variable");
+      emit(Step::Kind::Address, variable, variable.size());
+    } else if (name == "q") {
+      fixed_point_bits(name);
     } else if (name == "clamp") {
       arguments(name, 3, {Operator::Max, Operator::Min});
     } else if (known == kOperatorNames.end()) {
@@ -232,12 +246,21 @@ class ExpressionParser {
     }
   }
 
+  /// `q(x, n)` is `round(x * pow(2, n))`.
+  void fixed_point_bits(std::string_view name) {
+    conditional();
+    if (!lexer_.accept(",")) return emit(Operator::Q, name);
+    emit(Number::of_integer(2), name);
+    conditional();
+    for (const Operator op : {Operator::Pow, Operator::Times, Operator::Round}) emit(op, name);
+  }
+
   void length() {
     const std::string_view name = lexer_.expect_name("an array");
     const Entry& entry = assembly_.names.look_up(lexer_, name, Entry::Kind::Variable);
     const isa::Variable& variable = assembly_.object.variables[entry.index];
     if (!variable.is_array) lexer_.fail(name, in_quotes(name) + " is a scalar, and has no length");
-    emit(Step::Kind::Integer, name, variable.length);
+    emit(Number::of_integer(variable.length), name);
   }
 
   Lexer& lexer_;
@@ -257,6 +280,13 @@ std::vector<Step> parse_expression(Lexer& lexer, const Assembly& assembly,
 
 std::vector<Step> parse_offset(Lexer& lexer, const Assembly& assembly) {
   return ExpressionParser(lexer, assembly, {}).offset();
+}
+
+bool looks_ahead(const std::vector<Step>& steps, const Lexer& lexer, const Assembly& assembly) {
+  return std::ranges::any_of(steps, [&](const Step& step) {
+    return step.kind == Step::Kind::Address &&
+           assembly.names.find(lexer.text().substr(step.offset, step.operand)) == nullptr;
+  });
 }
 
 void check_indexing(const Lexer& lexer, std::string_view name, const isa::Variable& variable) {

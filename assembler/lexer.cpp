@@ -18,6 +18,18 @@ size_t word_length(std::string_view text) {
   return std::find_if_not(text.begin() + 1, text.end(), isa::is_name_part) - text.begin();
 }
 
+/// Of a name such as `order.price`, or of a type such as `q16.16`.
+size_t name_length(std::string_view text) {
+  size_t length = word_length(text);
+  const bool may_be_type = (text[0] == 'q' || text[0] == 'Q') && length > 1 &&
+                           std::all_of(text.begin() + 1, text.begin() + length, is_decimal);
+  while (length + 1 < text.size() && text[length] == '.' &&
+         (isa::is_name_start(text[length + 1]) || (may_be_type && is_decimal(text[length + 1])))) {
+    length += word_length(text.substr(length));
+  }
+  return length;
+}
+
 int base_of(std::string_view number) {
   if (number.size() < 2 || number[0] != '0') return 10;
   if (number[1] == 'x' || number[1] == 'X') return 16;
@@ -42,10 +54,7 @@ Token leading_token(std::string_view text) {
   if (text.empty()) return {End, text};
   const char first = text[0];
   const char second = text.size() > 1 ? text[1] : '\0';
-  if (isa::is_name_start(first)) {
-    const bool is_fixed_point = (first == 'q' || first == 'Q') && text.substr(1, 3) == "8.8";
-    return {Name, text.substr(0, is_fixed_point ? 3 + word_length(text.substr(3)) : word_length(text))};
-  }
+  if (isa::is_name_start(first)) return {Name, text.substr(0, name_length(text))};
   if (is_decimal(first) || (first == '.' && is_decimal(second)))
     return {Number, text.substr(0, number_length(text))};
   if (first == '.' && isa::is_name_start(second)) return {Directive, text.substr(0, word_length(text))};
@@ -113,8 +122,18 @@ void Lexer::expect(std::string_view punctuation) {
 }
 
 std::string_view Lexer::expect_name(std::string_view what) {
-  if (!at(Token::Kind::Name) || token_.text.find('.') != std::string_view::npos) fail_expecting(what);
+  if (!at(Token::Kind::Name) || !isa::is_variable_name(token_.text)) fail_expecting(what);
   return take();
+}
+
+Type Lexer::take_type() {
+  const std::optional<Type> type = type_named(lower_case(token_.text));
+  if (!type) {
+    fail_expecting(
+        "a type (u8 to u64, i8 to i64, f32, f64, bool, char, or qM.N with M + N = 8, 16, 32 or 64)");
+  }
+  take();
+  return *type;
 }
 
 void Lexer::expect_end() const {
@@ -133,7 +152,7 @@ Number Lexer::take_number() {
   const bool is_real = base == 10 && literal.find_first_of(".eE") != literal.npos;
   const char* digits = literal.data() + (base == 10 ? 0 : 2);
   const char* end = literal.data() + literal.size();
-  int64_t integer = 0;
+  uint64_t integer = 0;
   double real = 0;
   const auto [stop, error] =
       is_real ? std::from_chars(digits, end, real) : std::from_chars(digits, end, integer, base);

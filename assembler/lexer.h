@@ -22,6 +22,7 @@ class Lexer {
   Lexer(const Lexer&) = delete;
   Lexer& operator=(const Lexer&) = delete;
 
+  Statement statement() const { return substituted_.statement(); }
   std::string_view text() const { return text_; }
   size_t offset() const { return token_.text.data() - text_.data(); }
   std::string_view rest() const { return text_.substr(offset()); }
@@ -39,7 +40,9 @@ class Lexer {
   std::string_view take();
   bool accept(std::string_view punctuation);
   void expect(std::string_view punctuation);
+  /// Takes a name, which may be several joined by dots.
   std::string_view expect_name(std::string_view what);
+  Type take_type();
   void expect_end() const;
 
   /// Takes a number or a character.

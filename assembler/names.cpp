@@ -9,8 +9,8 @@ namespace lutra::assembler {
 namespace {
 
 std::string_view description_of(Entry::Kind kind) {
-  constexpr std::array<std::string_view, 5> kDescriptions = {"a label", "a variable", "a function",
-                                                             "a constant", "a register"};
+  constexpr std::array<std::string_view, 6> kDescriptions = {"a label",    "a variable", "a function",
+                                                             "a constant", "a register", "a register"};
   return kDescriptions.at(static_cast<size_t>(kind));
 }
 
@@ -34,19 +34,20 @@ std::optional<isa::Operand> register_spelled(std::string_view name) {
   return isa::Operand{isa::Operand::Kind::Register, width, static_cast<uint16_t>(*number)};
 }
 
-void Names::require_free(const Lexer& lexer, std::string_view name) const {
+void Names::require_free(const Lexer& lexer, std::string_view written, std::string_view name) const {
   if (register_spelled(name))
-    lexer.fail(name, in_quotes(name) + " is a register, and cannot name anything else");
+    lexer.fail(written, in_quotes(name) + " is a register, and cannot name anything else");
   if (const Entry* first = find(name)) {
-    throw SourceError(lexer.place_of(name), in_quotes(name) + " is already defined", first->place);
+    throw SourceError(lexer.place_of(written), in_quotes(name) + " is already defined", first->place);
   }
 }
 
-void Names::define(const Lexer& lexer, std::string_view name, const std::function<Entry()>& parse) {
-  require_free(lexer, name);
+void Names::define(const Lexer& lexer, std::string_view written, std::string_view name,
+                   const std::function<Entry()>& parse) {
+  require_free(lexer, written, name);
   const auto record = [&](Entry entry) {
     entry.from = position_;
-    entry.place = lexer.place_of(name);
+    entry.place = lexer.place_of(written);
     entries_.emplace(name, std::move(entry));
   };
   try {
@@ -57,26 +58,40 @@ void Names::define(const Lexer& lexer, std::string_view name, const std::functio
   }
 }
 
+void Names::give_up_on(const Lexer& lexer, std::string_view name) {
+  entries_.emplace(name,
+                   Entry{.kind = Entry::Kind::Broken, .from = position_, .place = lexer.place_of(name)});
+}
+
 void Names::define_alias(const Lexer& lexer, std::string_view name, isa::Operand target) {
   const Entry* earlier = find(name);
   if (earlier == nullptr || earlier->kind != Entry::Kind::Alias) {
     define(lexer, name, [] { return Entry{Entry::Kind::Alias}; });
   }
   entries_.find(name)->second.registers.emplace_back(position_, target);
-  const auto kind = target.width == 8 ? isa::Symbol::Kind::ByteRegister : isa::Symbol::Kind::WordRegister;
+  auto kind = target.width == 8 ? isa::Symbol::Kind::ByteRegister : isa::Symbol::Kind::WordRegister;
+  if (target.value >= isa::kFirstNamedRegister) kind = isa::Symbol::Kind::NamedRegister;
   aliases_.push_back({std::string(name), kind, static_cast<uint32_t>(target.value), position_});
 }
 
 void Names::define_label(const Lexer& lexer, std::string_view name) {
+  last_label_ = position_;
   if (is_local_label(name)) {
     local_labels_.at(name[0] - '0').push_back(position_);
     return;
   }
-  if (!isa::is_name_start(name[0]) || name.find('.') != name.npos) {
+  if (!isa::is_variable_name(name)) {
     lexer.fail(name, "a label is a name, or a digit from 1 to 9");
   }
   define(lexer, name, [&] { return Entry{Entry::Kind::Label, position_}; });
   labels_.push_back({std::string(name), isa::Symbol::Kind::Label, position_});
+}
+
+bool Names::is_defined(std::string_view name) const {
+  const Entry* entry = find(name);
+  const auto macro = macros_.find(name);
+  return (entry != nullptr && entry->from <= position_) ||
+         (macro != macros_.end() && macro->second <= position_);
 }
 
 const Entry* Names::find(std::string_view name) const {
@@ -127,6 +142,7 @@ std::optional<isa::Operand> Names::register_at(const Lexer& lexer) const {
   if (!lexer.at(Token::Kind::Name) || lexer.following() == '(') return std::nullopt;
   if (const auto spelled = register_spelled(lexer.peek().text)) return spelled;
   const Entry* entry = find(lexer.peek().text);
+  if (entry != nullptr && entry->kind == Entry::Kind::Register) return entry->registers.front().second;
   if (entry == nullptr || entry->kind != Entry::Kind::Alias || entry->from > position_) return std::nullopt;
   const auto after = std::partition_point(entry->registers.begin(), entry->registers.end(),
                                           [&](const auto& binding) { return binding.first <= position_; });

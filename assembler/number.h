@@ -11,18 +11,27 @@
 
 namespace lutra::assembler {
 
-/// The value of an expression: a 64-bit integer or a finite double.
+/// Holds every i64 and every u64, and what one operation makes of two of them.
+using Integer = __int128;
+
+inline constexpr Integer kLowestInteger = INT64_MIN, kHighestInteger = UINT64_MAX;
+
+/// The value of an expression: an integer from -2^63 to 2^64 - 1, or a double.
 struct Number {
-  int64_t bits = 0;
-  bool is_real = false;
+  enum class Kind : uint8_t { Natural, Negative, Real };
+  uint64_t bits = 0;
+  Kind kind = Kind::Natural;
 
-  static Number of_integer(int64_t value) { return {value, false}; }
-  static Number of_real(double value) { return {std::bit_cast<int64_t>(value), true}; }
+  static Number of_integer(Integer value) {
+    return {static_cast<uint64_t>(value), value < 0 ? Kind::Negative : Kind::Natural};
+  }
+  static Number of_real(double value) { return {std::bit_cast<uint64_t>(value), Kind::Real}; }
 
+  bool is_real() const { return kind == Kind::Real; }
   /// Throws `ArithmeticError` for a double.
-  int64_t integer() const;
-  double real() const { return is_real ? std::bit_cast<double>(bits) : static_cast<double>(bits); }
-  bool is_true() const { return is_real ? real() != 0 : bits != 0; }
+  Integer integer() const;
+  double real() const;
+  bool is_true() const { return is_real() ? real() != 0 : bits != 0; }
   std::string text() const;
 };
 
@@ -50,7 +59,7 @@ Number calculate(Operator op, Number a);
 Number calculate(Operator op, Number a, Number b);
 
 /// The bits that hold `value` in `type`. Throws `ArithmeticError` if there are none.
-uint16_t to_raw(Number value, isa::Type type);
-Number from_raw(uint16_t raw, isa::Type type);
+uint64_t to_raw(Number value, isa::Type type);
+Number from_raw(uint64_t raw, isa::Type type);
 
 }  // namespace lutra::assembler

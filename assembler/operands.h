@@ -15,6 +15,9 @@ struct Mnemonic {
 
 std::optional<Mnemonic> find_mnemonic(std::string_view spelling);
 
+/// Takes a register, or an alias of one.
+isa::Operand take_register(Lexer& lexer, const Names& names);
+
 /// Takes a mnemonic and its operands, by the instruction table, and fills them into `instruction`.
 void take_instruction(Lexer& lexer, Assembly& assembly, isa::Instruction& instruction);
 

@@ -44,9 +44,11 @@ void blank_comments(std::string& code) {
 size_t end_of_labels(std::string_view text) {
   size_t end = 0;
   for (size_t i = 0; i < text.size(); ++i) {
+    const bool joins_names = text[i] == '.' && i > end && !is_blank(text[i - 1]);
     if (text[i] == ':') {
       end = i + 1;
-    } else if (!isa::is_name_part(text[i]) && std::string_view(" \t\\@()").find(text[i]) == text.npos) {
+    } else if (!joins_names && !isa::is_name_part(text[i]) &&
+               std::string_view(" \t\\@()").find(text[i]) == text.npos) {
       break;
     }
   }

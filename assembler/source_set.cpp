@@ -64,8 +64,11 @@ const Source& SourceSet::search(const std::string& name, const Expansion& inclus
   }
   Suggestion suggestion(name);
   for (const auto& [bundled_name, text] : bundled_files()) {
-    if (bundled_name == name) return add("<bundled>/" + name, std::nullopt, text, &inclusion);
     suggestion.consider(bundled_name);
+    if (bundled_name != name) continue;
+    const Source*& known = bundled_[bundled_name];
+    if (known == nullptr) known = &add("<bundled>/" + name, std::nullopt, text, &inclusion);
+    return *known;
   }
   throw fatal_error(
       inclusion.origin,
@@ -81,6 +84,13 @@ const Source& SourceSet::load(const std::filesystem::path& path, const Expansion
   } catch (const std::runtime_error& error) {
     throw fatal_error(inclusion.origin, error.what());
   }
+}
+
+void SourceSet::read_once(const Source& source) {
+  if (!read_once_.insert(&source).second || source.index != 0) return;
+  std::error_code error;  // The main text need not be a file.
+  const std::filesystem::path path = std::filesystem::canonical(source.name, error);
+  if (!error) by_path_[path] = &source;
 }
 
 std::vector<isa::SourceFile> SourceSet::files() const {

@@ -3,6 +3,7 @@
 #include <deque>
 #include <filesystem>
 #include <map>
+#include <set>
 #include <string>
 #include <vector>
 
@@ -25,6 +26,10 @@ class SourceSet {
   /// The file that `.include "name"` means, where `inclusion` says.
   const Source& include(const std::string& name, const Expansion& inclusion);
 
+  /// Marks a file that later inclusions pass over.
+  void read_once(const Source& source);
+  bool is_read_once(const Source& source) const { return read_once_.contains(&source); }
+
   std::vector<isa::SourceFile> files() const;
 
  private:
@@ -36,6 +41,8 @@ class SourceSet {
   std::vector<std::filesystem::path> include_folders_;
   std::deque<Source> sources_;
   std::map<std::filesystem::path, const Source*> by_path_;
+  std::map<std::string_view, const Source*> bundled_;
+  std::set<const Source*> read_once_;
   std::map<std::pair<uint32_t, std::string>, const Source*> by_request_;
 };
 

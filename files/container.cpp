@@ -18,7 +18,7 @@ constexpr std::array<KindInfo, 8> kKinds = {{
     {"secret key", "a secret key", 1},
     {"public key", "a public key", 1},
     {"server key", "a server key", 1},
-    {"object", "an object", 1},
+    {"object", "an object", 2},
     {"inputs", "an input file", 1},
     {"result", "a result", 1},
     {"checkpoint", "a checkpoint", 1},

@@ -61,6 +61,7 @@ struct Notation {
   std::map<uint32_t, Scale> element_scales;  ///< In place of `scale`, by element in row order.
   bool clamps = false;                       ///< A value out of range becomes the nearer end.
   std::vector<Label> labels;
+  std::vector<std::string> headings;  ///< What a table's columns call the elements: none, or one for each.
 
   bool operator==(const Notation&) const = default;
 };

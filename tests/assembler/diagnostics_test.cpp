@@ -121,6 +121,14 @@ TEST_CASE("includes look beside the file, then in -I folders, then in the bundle
   CHECK(object.files[object.code[1].location.file].name.ends_with("extra/tanh.lasm"));
 }
 
+TEST_CASE("a file with .once is read once, by whatever path") {
+  const Folder folder;
+  folder.write("sub/a.lasm", ".once\nnop\n.include \"../main.lasm\"\n.include \"tanh.lasm\"");
+  const fs::path main = folder.write(
+      "main.lasm", ".once\n.include \"sub/a.lasm\"\n.include \"sub/../sub/a.lasm\"\n.include \"tanh.lasm\"");
+  CHECK(assemble_file(main).code.size() == 1);
+}
+
 TEST_CASE("files that cannot be used") {
   const Folder folder;
   const Options options = {.include_folders = {folder.root}};

@@ -1,3 +1,4 @@
+#include <bit>
 #include <fstream>
 #include <iterator>
 
@@ -11,13 +12,18 @@ using Values = isa::Elements;
 Values values_of(std::string_view text) { return assembled(text).variables.back().values; }
 
 TEST_CASE("every row of the instruction table assembles from its own disassembly") {
-  for (const isa::Signature& signature : isa::all_signatures()) {
-    isa::Instruction instruction{signature.op, {isa::Operand::Kind::Register, signature.width, 31}};
-    for (uint16_t i = 0; i < 3 && signature.operands.at(i) != 0; ++i) {
-      instruction.sources.at(i) = {isa::Operand::Kind::Register, signature.operands.at(i), i};
-    }
-    const std::string text = isa::disassemble({}, instruction);
-    CHECK(code_of(text) == text);
+  const std::string registers = ".reg u8 a\n.reg u16 b\n.reg u32 c\n.reg u64 d\n";
+  const isa::Object named = assembled(registers);
+  for (const isa::Signature& signature : isa::all_signatures(64)) {
+    const auto of_width = [&](uint8_t width) {
+      return named.register_at(isa::kFirstNamedRegister + std::countr_zero(width) - 3);
+    };
+    isa::Instruction instruction{signature.op, of_width(signature.width)};
+    for (size_t i = 0; i < 3 && signature.operands.at(i) != 0; ++i)
+      instruction.sources.at(i) = of_width(signature.operands.at(i));
+    const std::string line = isa::disassemble(named, instruction);
+    const std::string text = registers + line;
+    CHECK(code_of(text) == line);
     CHECK(assembled(text).code[0].signature() == signature);
   }
 }
@@ -38,7 +44,7 @@ TEST_CASE("operands are stored as the object promises") {
   CHECK(object.code[1].sources[1].value == 255);
   CHECK(object.code[2].sources[1].width == 16);
   CHECK(object.code[3].sources[1].value == 65535);
-  CHECK(assembled(".var u8 v[4]\nld r0, v[r0 + (1 << 40)]").code[0].offset == 65536);
+  CHECK(assembled(".var u8 v[4]\nld r0, v[r0 + (1 << 40)]").code[0].offset == int64_t{1} << 40);
 }
 
 TEST_CASE("instructions may use labels, variables and functions that come later") {

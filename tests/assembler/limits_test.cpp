@@ -77,11 +77,12 @@ TEST_CASE("runaway expansion is refused") {
   CHECK(errors_of(".assert " + repeated("1+", 100'000)).size() < 300);
 }
 
-TEST_CASE("variables are limited to 1 MiB") {
-  const std::string full = ".rept 8, i\n.var u16 v\\i[65536]\n.endr\n";
+TEST_CASE("variables are limited to 64 MiB") {
+  const std::string full = ".rept 2, i\n.var u16 v\\i[4096][4096]\n.endr\n";
   CHECK(errors_of(full) == "");
-  check_refused(full + ".var u8 more", "1 MiB");
-  check_refused(".const u8 t[] = \"" + repeated("x", 65537) + "\"", "65,536 elements");
+  check_refused(full + ".var u8 more", "64 MiB");
+  check_refused(".var u8 m[4096][4097]", "16,777,216 elements");
+  check_refused(".var u8 m" + repeated("[1]", 33), "32 dimensions");
 }
 
 TEST_CASE("expressions are limited to 200 million operations") {
