@@ -100,6 +100,21 @@ std::vector<Signature> all_signatures(unsigned widest) {
   return signatures;
 }
 
+std::string_view message_of(const Object& object, const Instruction& instruction) {
+  for (const Slot& slot : form_of(instruction.op).slots) {
+    if (slot.role == Slot::Role::Message && instruction.target >= unsigned{slot.is_optional})
+      return object.messages[instruction.target - slot.is_optional];
+  }
+  return {};
+}
+
+uint32_t main_line_of(const Object& object, uint32_t instruction, std::span<const uint32_t> calls) {
+  uint32_t line = object.code[instruction].location.main_line;
+  for (; line == 0 && !calls.empty(); calls = calls.first(calls.size() - 1))
+    line = object.code[calls.back()].location.main_line;
+  return std::max(line, 1U);
+}
+
 std::string register_name(const Object& object, const Operand& operand) {
   if (operand.value >= kFirstNamedRegister) return object.registers[operand.value - kFirstNamedRegister].name;
   return fmt::format("{}{}", operand.width == 8 ? 'r' : 'w', operand.value);
@@ -155,7 +170,9 @@ std::string disassemble(const Object& object, const Instruction& instruction) {
       case Slot::Role::Label:
         return label_text(object, instruction.target);
       case Slot::Role::Message:
-        return string_text(object.messages[instruction.target]);
+        return instruction.op == Op::Assert && instruction.target == 0
+                   ? ""
+                   : string_text(message_of(object, instruction));
       case Slot::Role::Value:
       case Slot::Role::Count:
       case Slot::Role::Register:

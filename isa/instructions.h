@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <span>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -80,7 +81,7 @@ inline constexpr Form kJump      {"L",             {{{Label}}}};
 inline constexpr Form kBare      {"",              {}};
 inline constexpr Form kTest      {"s, L",          {{{Register, Either}, {Label}}}};
 inline constexpr Form kBranch    {"a, b, L",       {{{Value, Shared}, {Value, Shared}, {Label}}}};
-inline constexpr Form kCheck     {"s",             {{{Register, Either}}}};
+inline constexpr Form kCheck     {"s[, \"text\"]", {{{Register, Either}, {Message, Either, true}}}};
 inline constexpr Form kAdvance   {"d, p, n",       {{{Destination, Address}, {Value, Address}, {Value, Address}}}};
 inline constexpr Form kLoadAt    {"d, p[, n]",     {{{Destination, Either}, {Value, Address}, {Value, Address, true}}}};
 inline constexpr Form kStoreAt   {"s, p[, n]",     {{{Register, Either}, {Value, Address}, {Value, Address, true}}}};
@@ -89,6 +90,7 @@ inline constexpr Form kRelease   {"p",             {{{Value, Address}}}};
 inline constexpr Form kSpan      {"s, t",          {{{Register, Either}, {Register, Either}}}};
 inline constexpr Form kPrint     {"p, q",          {{{Value, Address}, {Value, Address}}}};
 inline constexpr Form kMessage   {"\"text\"",      {{{Message}}}};
+inline constexpr Form kHostCall  {"d, \"f\", a[, b]", {{{Destination, Shared}, {Message}, {Value, Shared}, {Value, Shared, true}}}};
 }  // namespace forms
 
 /// What an instruction is made of, for those who price it or choose how to evaluate it.
@@ -204,7 +206,7 @@ inline constexpr auto kInstructions = [] { using namespace forms; using enum Fam
   {Op::Bsle,    "bsle",    "",     &kBranch,    Branch,     Signed,   "goes to L if a <= b, signed"},
   {Op::Bsgt,    "bsgt",    "",     &kBranch,    Branch,     Signed,   "goes to L if a > b, signed"},
   {Op::Bsge,    "bsge",    "",     &kBranch,    Branch,     Signed,   "goes to L if a >= b, signed"},
-  {Op::Assert,  "assert",  "",     &kCheck,     Control,    Unsigned, "faults if s is 0"},
+  {Op::Assert,  "assert",  "",     &kCheck,     Control,    Unsigned, "faults if s is 0; the text says why"},
   {Op::Trunc,   "trunc",   "",     &kNarrow,    Move,       Unsigned, "the low bits of s"},
   {Op::Advance, "advance", "",     &kAdvance,   Pointer,    Unsigned, "the address n bytes on from p, signed, in the same object"},
   {Op::Load,    "load",    "",     &kLoadAt,    Pointer,    Unsigned, "the value n bytes on from p; faults outside a living object"},
@@ -215,6 +217,8 @@ inline constexpr auto kInstructions = [] { using namespace forms; using enum Fam
   {Op::Save,    "save",    "",     &kSpan,      Control,    Unsigned, "the named registers s to t get their present values back when this call returns"},
   {Op::Print,   "print",   "",     &kPrint,     Control,    Unsigned, "in the clear, prints as printf does with the format at p and 64-bit arguments at q"},
   {Op::Refuse,  "refuse",  "",     &kMessage,   Control,    Unsigned, "the program is refused with this text, if any path comes here"},
+  {Op::Peek,    "peek",    "",     &kLoadAt,    Pointer,    Unsigned, "load, but a byte that is unset reads as 0"},
+  {Op::Libm,    "libm",    "",     &kHostCall,  Control,    Unsigned, "the host's function f of public floats, or doubles; refused for a secret"},
 }); }();
 // clang-format on
 
@@ -253,6 +257,13 @@ unsigned fixed_width(const Object& object, const Instruction& instruction, size_
 
 /// For each instruction, whether a backward branch goes to it.
 std::vector<bool> loop_heads(const std::vector<Instruction>& code);
+
+/// The string that an instruction takes; empty if it has none. `Instruction::target` is its place in
+/// `Object::messages`; where it is optional, one more than that, and 0 for none.
+std::string_view message_of(const Object& object, const Instruction& instruction);
+
+/// The line of the main file that stands for an instruction, given the calls in progress, outermost first.
+uint32_t main_line_of(const Object& object, uint32_t instruction, std::span<const uint32_t> calls);
 
 /// `r3`, `w0`, or the name of a `.reg`.
 std::string register_name(const Object& object, const Operand& operand);

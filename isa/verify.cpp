@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "isa/instructions.h"
+#include "isa/libm.h"
 #include "isa/object.h"
 #include "lutra/error.h"
 
@@ -131,7 +132,12 @@ class Verifier {
     } else if (form.has(Slot::Role::Function)) {
       require(instruction.target < object_.functions.size(), "its function does not exist");
     } else if (form.has(Slot::Role::Message)) {
-      require(instruction.target < object_.messages.size(), "its message does not exist");
+      require(instruction.target < object_.messages.size() + (instruction.op == Op::Assert),
+              "its message does not exist");
+      require(instruction.op != Op::Libm ||
+                  (instruction.destination.width >= 32 && libm_arity(message_of(object_, instruction)) ==
+                                                              (instruction.sources[1].width == 0 ? 1U : 2U)),
+              "it names no function of such floating-point arguments");
     } else {
       require(instruction.target <= (form.has(Slot::Role::Label) ? object_.code.size() : 0),
               "its target is out of range");
@@ -238,6 +244,7 @@ const char* fault_in(const Notation& notation, std::string_view name, Type type,
   for (const auto& [element, scale] : notation.element_scales) {
     if (element >= length || !is_usable(scale)) return "the scale of an element does not fit it";
   }
+  if (!notation.headings.empty() && notation.headings.size() != length) return "its headings do not fit it";
   for (const Label& label : notation.labels) {
     if (label.name.empty() || label.bits > all_ones(width_of(type))) return "a label does not fit it";
   }

@@ -104,8 +104,8 @@ void Session::repeat(Text count, bool over_calls) {
   require_running();
   interrupted_ = false;
   for (uint64_t left = one_count(count); left > 0; --left) {
-    const size_t depth = target_.machine().returns().size();
-    if (!advance([&] { return !over_calls || target_.machine().returns().size() <= depth; })) return;
+    const size_t depth = target_.machine().calls().size();
+    if (!advance([&] { return !over_calls || target_.machine().calls().size() <= depth; })) return;
   }
   show_stop();
 }
@@ -116,21 +116,21 @@ void Session::next(Text count) { repeat(count, true); }
 
 void Session::finish(Text) {
   require_running();
-  const size_t depth = target_.machine().returns().size();
+  const size_t depth = target_.machine().calls().size();
   if (depth == 0) throw Error("\"finish\" is not meaningful outside a call.");
   interrupted_ = false;
-  if (advance([&] { return target_.machine().returns().size() < depth; })) show_stop();
+  if (advance([&] { return target_.machine().calls().size() < depth; })) show_stop();
 }
 
 void Session::until(Text place) {
   require_running();
   const vm::Interpreter& machine = target_.machine();
   const std::vector<uint32_t> goals = place.empty() ? std::vector<uint32_t>() : target_.locate(place);
-  const size_t depth = machine.returns().size();
+  const size_t depth = machine.calls().size();
   const uint32_t from = machine.position();
   const auto arrived = [&] {
-    if (machine.returns().size() < depth) return true;
-    if (goals.empty()) return machine.returns().size() == depth && machine.position() > from;
+    if (machine.calls().size() < depth) return true;
+    if (goals.empty()) return machine.calls().size() == depth && machine.position() > from;
     return std::ranges::binary_search(goals, machine.position());
   };
   interrupted_ = false;

@@ -197,12 +197,12 @@ void Session::disassemble(Text) {
 void Session::backtrace(Text) {
   const vm::Interpreter& machine = target_.machine();
   if (machine.position() >= target_.object().code.size()) throw Error("No stack.");
-  const std::span<const uint32_t> returns = machine.returns();
-  for (size_t depth = 0; depth <= returns.size(); ++depth) {
-    const size_t calls = returns.size() - depth;
-    const uint32_t instruction = depth == 0 ? machine.position() : returns[calls] - 1;
+  const std::span<const uint32_t> calls = machine.calls();
+  for (size_t depth = 0; depth <= calls.size(); ++depth) {
+    const size_t outer = calls.size() - depth;
+    const uint32_t instruction = depth == 0 ? machine.position() : calls[outer];
     const std::string routine =
-        calls == 0 ? "<start>" : target_.routine_of(target_.object().code[returns[calls - 1] - 1].target);
+        outer == 0 ? "<start>" : target_.routine_of(target_.object().code[calls[outer - 1]].target);
     out_ << fmt::format("#{}  {} at {}\n", depth, routine, target_.place_of(instruction));
   }
 }
