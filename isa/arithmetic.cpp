@@ -76,7 +76,7 @@ bool merge_equal_subtables(Circuit& circuit, std::string_view name, Truth& truth
   // Numbers that never occur repeat those half the range below, where no table is needed to choose.
   while (values.size() < size << bits) values.push_back(values[values.size() - (size << bits) / 2]);
   const Bits number =
-      circuit.look_up(name, {slice(truth.inputs, low)}, bits, [&](auto v) { return number_of[v[0]]; });
+      circuit.look_up_once(name, {slice(truth.inputs, low)}, bits, [&](auto v) { return number_of[v[0]]; });
   truth = {joined(slice(truth.inputs, 0, low), number), std::move(values)};
   return true;
 }
@@ -137,7 +137,7 @@ Bit compare(Circuit& circuit, Op op, const Bits& a, const Bits& b) {
 }
 
 Bits sum(Circuit& circuit, std::vector<Bits> columns) {
-  const auto total = [](std::span<const unsigned> fields) {
+  const auto total = [](std::span<const uint64_t> fields) {
     unsigned value = 0;
     for (size_t offset = 0; offset < fields.size(); ++offset)
       value += std::popcount(fields[offset]) << offset;
@@ -181,23 +181,26 @@ Bits negate_if(Circuit& circuit, Bit condition, const Bits& a) {
 Bits multiply(Circuit& circuit, const Bits& a, const Bits& b, size_t width, bool is_signed) {
   const size_t limb = circuit.limb();
   std::vector<Bits> columns(width);
-  unsigned correction = 0;
+  unsigned __int128 correction = 0;
   for (size_t i = 0; i < a.size(); i += limb) {
     for (size_t j = 0; j < b.size() && i + j < width; j += limb) {
       // The top limb of a signed number is signed: flipping and subtracting its top bit extends it.
-      const unsigned sign_a = is_signed && i + limb == a.size() ? 1U << (limb - 1) : 0;
-      const unsigned sign_b = is_signed && j + limb == b.size() ? 1U << (limb - 1) : 0;
-      Bits product =
-          circuit.look_up("product", {slice(a, i, limb), slice(b, j, limb)}, 2 * limb,
-                          [&](auto v) { return ((v[0] ^ sign_a) - sign_a) * ((v[1] ^ sign_b) - sign_b); });
-      if (sign_a != 0 || sign_b != 0) {  // A sign bit x weighs -x, which is (not x) - 1.
+      const bool is_signed_a = is_signed && i + limb == a.size();
+      const bool is_signed_b = is_signed && j + limb == b.size();
+      const auto sign_of = [&](bool has_sign) {
+        return constant_bits(has_sign ? 1U << (limb - 1) : 0, limb);
+      };
+      Bits product = circuit.look_up(
+          "product", {slice(a, i, limb), slice(b, j, limb), sign_of(is_signed_a), sign_of(is_signed_b)},
+          2 * limb, [](auto v) { return ((v[0] ^ v[2]) - v[2]) * ((v[1] ^ v[3]) - v[3]); });
+      if (is_signed_a || is_signed_b) {  // A sign bit x weighs -x, which is (not x) - 1.
         product.back() = ~product.back();
-        correction -= 1U << (i + j + 2 * limb - 1);
+        correction -= static_cast<unsigned __int128>(1) << (i + j + 2 * limb - 1);
       }
       add_to_columns(columns, product, i + j);
     }
   }
-  add_to_columns(columns, constant_bits(correction, width), 0);
+  for (const unsigned first : {0, 64}) add_to_columns(columns, constant_bits(correction >> first, 64), first);
   return sum(circuit, std::move(columns));
 }
 
@@ -262,7 +265,7 @@ Bits table_tree(Circuit& circuit, std::string_view name, Truth truth, size_t wid
                   {table_tree(circuit, name, {low, {truth.values.begin(), middle}}, width),
                    table_tree(circuit, name, {low, {middle, truth.values.end()}}, width)});
   }
-  return circuit.look_up(name, {truth.inputs}, width, [&](auto v) { return truth.values[v[0]]; });
+  return circuit.look_up_once(name, {truth.inputs}, width, [&](auto v) { return truth.values[v[0]]; });
 }
 
 }  // namespace lutra::isa::arithmetic

@@ -7,6 +7,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <tuple>
 #include <vector>
 
 #include "isa/recipe.h"
@@ -27,10 +28,10 @@ struct Bit {
 /// Lowest first.
 using Bits = std::vector<Bit>;
 
-Bits constant_bits(unsigned value, size_t width);
+Bits constant_bits(uint64_t value, size_t width);
 Bits source_bits(uint16_t source, size_t width);
 /// At most `count` bits from `first` on.
-Bits slice(const Bits& bits, size_t first, size_t count = 64);
+Bits slice(const Bits& bits, size_t first, size_t count = SIZE_MAX);
 Bits joined(Bits low, const Bits& high);
 Bits resized(Bits bits, size_t width, Bit fill = {});
 Bits inverted(Bits bits);
@@ -49,7 +50,7 @@ struct Truth {
 class Circuit {
  public:
   /// Takes the value of each field.
-  using Formula = std::function<unsigned(std::span<const unsigned>)>;
+  using Formula = std::function<unsigned(std::span<const uint64_t>)>;
 
   explicit Circuit(unsigned limb) : limb_(limb) {}
 
@@ -58,23 +59,43 @@ class Circuit {
   /// Whether one table can read all of `fields`.
   bool fits(const std::vector<Bits>& fields) const;
 
-  /// `formula` of fields that fit, with a table for each limb of its `width` bits.
+  /// `formula` of fields that fit, with a table for each limb of its `width` bits, which are at most 16. A
+  /// wide instruction asks for the same few tables again and again, so they are kept: `name` and the fields'
+  /// lengths must decide the formula.
   Bits look_up(std::string_view name, const std::vector<Bits>& fields, size_t width, const Formula& formula);
+  /// Likewise for a formula that its name does not decide.
+  Bits look_up_once(std::string_view name, const std::vector<Bits>& fields, size_t width,
+                    const Formula& formula);
 
   Recipe finish(const Bits& result);
 
  private:
   struct Step {
-    std::string name;
-    const Truth* truth;
+    std::shared_ptr<const Table> table;
+    Bits inputs;
+
+    auto operator<=>(const Step&) const = default;
   };
 
-  Bits add_step(std::string_view name, Truth truth, size_t width);
+  /// One limb of a look-up, in terms of any wires: source 0 stands for the look-up's distinct wires, and
+  /// source 1 for the step's result.
+  struct Limb {
+    Step step;  ///< It has no table if the limb is only wiring.
+    Bits result;
+  };
+
+  static Limb limb_of(std::string_view name, Truth truth, size_t width);
+  static Step restricted(std::string_view name, Truth truth, unsigned mask);
+  std::vector<Limb> limbs_of(std::string_view name, const std::vector<Bits>& pattern, size_t width,
+                             const Formula& formula) const;
+  Bits connect(const std::vector<Limb>& limbs, const Bits& wires);
   Bits without_inversions(const Bits& bits);
+  std::vector<Step> needed_steps(std::vector<uint64_t>& needed) const;
 
   unsigned limb_;
   std::vector<Step> steps_;
-  std::map<Truth, uint16_t> sources_;
+  std::map<Step, uint16_t> sources_;
+  std::map<std::tuple<std::string, size_t, std::vector<Bits>>, std::vector<Limb>> known_;
 };
 
 }  // namespace lutra::isa

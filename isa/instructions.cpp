@@ -43,15 +43,6 @@ std::string element_text(const Variable& variable, const std::string& index, int
                      offset < 0 ? -static_cast<uint64_t>(offset) : offset);
 }
 
-std::string string_text(std::string_view text) {
-  std::string quoted = "\"";
-  for (const unsigned char byte : text) {
-    const bool is_plain = byte >= ' ' && byte != '"' && byte != '\\' && byte != 0x7f;
-    quoted += is_plain ? std::string(1, byte) : fmt::format("\\{:03o}", byte);
-  }
-  return quoted + '"';
-}
-
 std::string label_text(const Object& object, uint32_t target) {
   const auto symbol = std::partition_point(
       object.symbols.begin(), object.symbols.end(),
@@ -150,6 +141,15 @@ std::vector<bool> loop_heads(const std::vector<Instruction>& code) {
       heads[code[position].target] = true;
   }
   return heads;
+}
+
+std::string string_text(std::string_view text) {
+  std::string quoted = "\"";
+  for (const unsigned char byte : text) {
+    const bool is_plain = byte >= ' ' && byte != '"' && byte != '\\' && byte != 0x7f;
+    quoted += is_plain ? std::string(1, byte) : fmt::format("\\{:03o}", byte);
+  }
+  return quoted + '"';
 }
 
 std::string disassemble(const Object& object, const Instruction& instruction) {

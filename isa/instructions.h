@@ -268,6 +268,9 @@ uint32_t main_line_of(const Object& object, uint32_t instruction, std::span<cons
 /// `r3`, `w0`, or the name of a `.reg`.
 std::string register_name(const Object& object, const Operand& operand);
 
+/// A string as it is written in source, with its quotes.
+std::string string_text(std::string_view text);
+
 /// The instruction as source text, such as `ld w1, bids[r0 + 1]`.
 std::string disassemble(const Object& object, const Instruction& instruction);
 

@@ -1,6 +1,6 @@
 #include "isa/listing.h"
 
-#include <fmt/core.h>
+#include <fmt/format.h>
 
 #include <map>
 
@@ -10,16 +10,54 @@
 namespace lutra::isa {
 namespace {
 
+/// Such as `.input  u32 orders[8].price`.
+std::string declaration_of(const Variable& variable) {
+  std::vector<std::string> parts(1);
+  for (const char c : variable.name) {
+    if (c == '.') parts.emplace_back();
+    parts.back() += c;
+  }
+  for (const Dimension& dimension : variable.notation.dimensions)
+    parts[dimension.part] += fmt::format("[{}]", dimension.length);
+  if (variable.is_array && variable.notation.dimensions.empty())
+    parts.back() += fmt::format("[{}]", variable.length);
+  return fmt::format("{:<7} {} {}\n", kStorageNames.at(static_cast<size_t>(variable.storage)),
+                     lutra::name_of(variable.type), fmt::join(parts, ""));
+}
+
+std::string directives_of(const Variable& variable) {
+  const Notation& notation = variable.notation;
+  std::string text;
+  const auto add_scale = [&](const std::string& index, const Scale& scale) {
+    text += fmt::format(".scale  {}{}, {}, {}\n", variable.name, index, scale.step, scale.offset);
+  };
+  if (notation.scale) add_scale("", *notation.scale);
+  for (const auto& [element, scale] : notation.element_scales) add_scale(fmt::format("[{}]", element), scale);
+  if (notation.clamps) text += fmt::format(".clamp  {}\n", variable.name);
+  std::string labels;
+  for (const Label& label : notation.labels) {
+    const std::string value = lutra::is_signed(variable.type)
+                                  ? std::to_string(as_signed(label.bits, width_of(variable.type)))
+                                  : std::to_string(label.bits);
+    labels += fmt::format(", {} = {}", string_text(label.name), value);
+  }
+  if (!labels.empty()) text += fmt::format(".labels {}{}\n", variable.name, labels);
+  std::string headings;
+  for (const std::string& heading : notation.headings) headings += ", " + string_text(heading);
+  if (!headings.empty()) text += fmt::format(".headings {}{}\n", variable.name, headings);
+  return text;
+}
+
 class Lister {
  public:
   explicit Lister(const Object& object) : object_(object) {}
 
   std::string run() {
-    for (const Variable& variable : object_.variables) {
-      text_ += fmt::format("{:<7} {} {}{}\n", kStorageNames.at(static_cast<size_t>(variable.storage)),
-                           lutra::name_of(variable.type), variable.name,
-                           variable.is_array ? fmt::format("[{}]", variable.length) : "");
-    }
+    for (const Variable& variable : object_.variables)
+      text_ += declaration_of(variable) + directives_of(variable);
+    for (const NamedRegister& named : object_.registers)
+      text_ += fmt::format("{:<7} {} {}\n", ".reg", lutra::name_of(named.type), named.name);
+    if (object_.default_bound) text_ += fmt::format(".default_bound {}\n", *object_.default_bound);
     text_ += fmt::format("\n{:>6} {:>5}  {:<30} tables\n", "index", "line", "instruction");
     for (size_t position = 0; position <= object_.code.size(); ++position) {
       add_labels(position);
@@ -55,7 +93,7 @@ class Lister {
       return summary;
     }
     Signature signature = instruction.signature();
-    if (is_branch(instruction.op) && instruction.op != Op::Jmp)
+    if (is_conditional_branch(instruction.op))
       signature = {comparison_of(instruction.op), 8, signature.operands};
     if (!has_meaning(signature.op)) return "";
     KnownOperands known;

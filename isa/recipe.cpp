@@ -1,5 +1,6 @@
 #include "isa/recipe.h"
 
+#include <algorithm>
 #include <bit>
 #include <mutex>
 #include <stdexcept>
@@ -17,7 +18,8 @@ class Lowering {
       : circuit_(circuit), signature_(signature), a_(operands[0]), b_(operands[1]), c_(operands[2]) {}
 
   Bits run() {
-    return circuit_.fits({a_, b_, c_}) ? direct(signature_, {a_, b_, c_}, signature_.width) : composed();
+    const bool is_one_table = signature_.width <= 16 && circuit_.fits({a_, b_, c_});
+    return is_one_table ? direct(signature_, {a_, b_, c_}, signature_.width) : composed();
   }
 
  private:
@@ -27,22 +29,22 @@ class Lowering {
     const Op op = signature_.op;
     // clang-format off
     switch (op) {
-      case Op::Mov: case Op::Zext: case Op::Lo: return a_;
-      case Op::Sext:    return resized(a_, 16, a_.back());
-      case Op::Hi:      return slice(a_, 8);
+      case Op::Mov: case Op::Zext: case Op::Lo: case Op::Trunc: return a_;
+      case Op::Sext:    return resized(a_, signature_.width, a_.back());
+      case Op::Hi:      return slice(a_, signature_.width);
       case Op::Pack:    return joined(b_, a_);
       case Op::Not:     return inverted(a_);
       case Op::Neg:     return negate_if(circuit_, ~Bit{}, a_);
       case Op::Abs:     return magnitude(a_);
       case Op::Relu:    return pick(a_.back(), Bits(width), a_);
-      case Op::Popcnt:  return sum(circuit_, {a_, {}, {}, {}, {}});
-      case Op::Clz:     return leading_zeros();
+      case Op::Popcnt:  return population();
+      case Op::Clz:     return leading_zeros(a_);
       case Op::Add:     return add(circuit_, a_, b_);
       case Op::Sub:     return subtract(circuit_, a_, b_);
       case Op::Mul:     return multiply(circuit_, a_, b_, width, false);
       case Op::Mulm: case Op::Smulm: return slice(multiply(circuit_, a_, b_, 2 * width, op == Op::Smulm), width);
-      case Op::Mulw: case Op::Smulw: return multiply(circuit_, a_, b_, 16, op == Op::Smulw);
-      case Op::Qmul:    return slice(multiply(circuit_, a_, b_, 24, true), 8);
+      case Op::Mulw: case Op::Smulw: return multiply(circuit_, a_, b_, 2 * width, op == Op::Smulw);
+      case Op::Qmul:    return scaled_product();
       case Op::Addsat: case Op::Subsat: case Op::Saddsat: case Op::Ssubsat: return saturated();
       case Op::Div: case Op::Mod: case Op::Div4: case Op::Mod4: return unsigned_division();
       case Op::Sdiv: case Op::Smod: return signed_division();
@@ -86,7 +88,7 @@ class Lowering {
 
   Bits direct(const Signature& signature, const std::vector<Bits>& operands, size_t width) {
     return circuit_.look_up(mnemonic_of(signature.op), operands, width,
-                            [&](std::span<const unsigned> values) {
+                            [&](std::span<const uint64_t> values) {
                               Arguments arguments{};
                               std::copy(values.begin(), values.end(), arguments.begin());
                               return evaluate(signature, arguments);
@@ -110,10 +112,35 @@ class Lowering {
     return result;
   }
 
-  Bits leading_zeros() {
-    const Bits high = direct({Op::Clz, 8, {8}}, {slice(a_, 8)}, 4);
-    const Bits low = direct({Op::Clz, 8, {8}}, {slice(a_, 0, 8)}, 4);
-    return circuit_.look_up("clz", {high, low}, 5, [](auto v) { return v[0] < 8 ? v[0] : 8 + v[1]; });
+  Bits population() {
+    std::vector<Bits> columns(std::bit_width(a_.size()));
+    columns[0] = a_;
+    return arithmetic::sum(circuit_, std::move(columns));
+  }
+
+  Bits leading_zeros(const Bits& value) {
+    if (value.size() == 8) return direct({Op::Clz, 8, {8}}, {value}, 4);
+    const Bits high = leading_zeros(slice(value, value.size() / 2));
+    const Bits low = leading_zeros(slice(value, 0, value.size() / 2));
+    if (value.size() == 16)
+      return circuit_.look_up("clz", {high, low}, 5, [](auto v) { return v[0] < 8 ? v[0] : 8 + v[1]; });
+    // A count's top bit says that its half is all zeros.
+    const size_t top = high.size() - 1;
+    return pick(high[top], joined(slice(low, 0, top), {~low[top], low[top]}),
+                resized(slice(high, 0, top), top + 2));
+  }
+
+  Bits scaled_product() {
+    const size_t width = a_.size();
+    const Bits count = c_.empty() ? constant_bits(width / 2, 8) : c_;
+    if (!std::ranges::all_of(count, &Bit::is_constant))
+      return arithmetic::shift(circuit_, Op::Sar, arithmetic::multiply(circuit_, a_, b_, 2 * width, true),
+                               count);
+    uint64_t dropped = 0;
+    for (size_t i = 0; i < count.size(); ++i) dropped |= uint64_t{count[i].is_inverted} << i;
+    const Bits product =
+        arithmetic::multiply(circuit_, a_, b_, width + std::min<uint64_t>(dropped, width), true);
+    return resized(slice(product, dropped), width, product.back());
   }
 
   Bits saturated() {
@@ -124,7 +151,7 @@ class Lowering {
     const Bits b = resized(b_, width + 1, is_signed ? b_.back() : Bit{});
     const Bits exact = adds ? arithmetic::add(circuit_, a, b) : arithmetic::subtract(circuit_, a, b);
     const Bits wrapped = slice(exact, 0, width);
-    if (!is_signed) return pick(exact.back(), constant_bits(adds ? ~0U : 0, width), wrapped);
+    if (!is_signed) return pick(exact.back(), constant_bits(adds ? UINT64_MAX : 0, width), wrapped);
     const Bits lowest = biased(Bits(width));
     return arithmetic::choose(circuit_, slice(exact, width - 1),
                               {wrapped, inverted(lowest), lowest, wrapped});
@@ -150,8 +177,7 @@ class Lowering {
 
   Bits tree() {
     Truth truth{a_, std::vector<uint16_t>(size_t{1} << a_.size())};
-    for (size_t x = 0; x < truth.values.size(); ++x)
-      truth.values[x] = evaluate(signature_, {static_cast<uint16_t>(x)});
+    for (size_t x = 0; x < truth.values.size(); ++x) truth.values[x] = evaluate(signature_, {x});
     return arithmetic::table_tree(circuit_, mnemonic_of(signature_.op), std::move(truth), signature_.width);
   }
 
@@ -213,10 +239,10 @@ Recipe recipe_of(const std::vector<uint16_t>& values, unsigned output_bits, unsi
   return by_limb.steps.size() < whole.steps.size() ? by_limb : whole;
 }
 
-uint16_t evaluate(const Recipe& recipe, const Arguments& arguments) {
-  std::vector<uint16_t> sources(arguments.begin(), arguments.end());
+uint64_t evaluate(const Recipe& recipe, const Arguments& arguments) {
+  std::vector<uint64_t> sources(arguments.begin(), arguments.end());
   const auto gather = [&](const std::vector<Wire>& wires) {
-    uint16_t value = 0;
+    uint64_t value = 0;
     for (size_t i = 0; i < wires.size(); ++i) {
       const Wire wire = wires[i];
       value |= (wire.source == Wire::kConstant ? wire.bit : sources[wire.source] >> wire.bit & 1) << i;

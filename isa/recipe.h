@@ -40,11 +40,11 @@ struct Recipe {
   std::vector<Wire> result;
 };
 
-/// Lowers an instruction from `mov` to `sigmoid` onto tables of at most two limbs in and one limb out.
+/// Lowers an instruction that `has_meaning` onto tables of at most two limbs in and one limb out.
 /// `limb` is 8 or 4 bits. Recipes are built when first needed and kept; any thread may ask.
 const Recipe& recipe_of(const Signature& signature, unsigned limb = 8);
 
-using KnownOperands = std::array<std::optional<uint16_t>, 3>;
+using KnownOperands = std::array<std::optional<uint64_t>, 3>;
 
 /// Likewise, with the operands in `known` folded into the tables. Built afresh at each call.
 Recipe specialised_recipe(const Signature& signature, const KnownOperands& known, unsigned limb = 8);
@@ -53,6 +53,6 @@ Recipe specialised_recipe(const Signature& signature, const KnownOperands& known
 Recipe recipe_of(const std::vector<uint16_t>& values, unsigned output_bits, unsigned limb = 8);
 
 /// Runs a recipe on plain integers.
-uint16_t evaluate(const Recipe& recipe, const Arguments& arguments);
+uint64_t evaluate(const Recipe& recipe, const Arguments& arguments);
 
 }  // namespace lutra::isa

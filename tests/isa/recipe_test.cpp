@@ -1,8 +1,9 @@
 #include "isa/recipe.h"
 
 #include <doctest/doctest.h>
-#include <rapidcheck.h>
 
+#include <algorithm>
+#include <functional>
 #include <random>
 
 #include "assembler/assembler.h"
@@ -12,7 +13,18 @@
 namespace lutra::isa {
 namespace {
 
-std::vector<uint16_t> edges_of(unsigned width) {
+/// The widest are slow to build on bytes, so mixed widths of counts and conditions are left to nibbles.
+std::vector<unsigned> limbs_for(const Signature& signature) {
+  const bool is_uniform = std::ranges::all_of(
+      signature.operands, [&](unsigned width) { return width == 0 || width == signature.operands[0]; });
+  const bool is_narrow = signature.width <= 16 && std::ranges::max(signature.operands) <= 16;
+  return is_uniform || is_narrow ? std::vector{8U, 4U} : std::vector{4U};
+}
+
+std::vector<uint64_t> edges_of(unsigned width) {
+  const uint64_t ones = all_ones(width);
+  if (width > 16)
+    return {0, 1, width - 1, width, 0x100, all_ones(width / 2), ones / 3, ones / 2, ones / 2 + 1, ones};
   if (width == 0) return {0};
   if (width == 8) return {0, 1, 2, 3, 7, 8, 9, 15, 16, 17, 0x55, 0x7f, 0x80, 0x81, 0xf0, 0xfe, 0xff};
   return {0,    1,     2,     7,      8,      15,     16,     17,     0x7f,   0x80,
@@ -36,9 +48,9 @@ size_t mistakes_on_edges(const Recipe& recipe, const Signature& signature, const
     return known[i] ? std::vector{*known[i]} : edges_of(signature.operands[i]);
   };
   size_t mistakes = 0;
-  for (const uint16_t a : values(0)) {
-    for (const uint16_t b : values(1)) {
-      for (const uint16_t c : values(2))
+  for (const uint64_t a : values(0)) {
+    for (const uint64_t b : values(1)) {
+      for (const uint64_t c : values(2))
         mistakes += evaluate(recipe, {a, b, c}) != evaluate(signature, {a, b, c});
     }
   }
@@ -46,7 +58,7 @@ size_t mistakes_on_edges(const Recipe& recipe, const Signature& signature, const
 }
 
 TEST_CASE("recipes of up to 16 input bits match their meaning on all inputs") {
-  for (const Signature& signature : all_signatures()) {
+  for (const Signature& signature : all_signatures(16)) {
     if (input_bits(signature) > 16) continue;
     for (const unsigned limb : {8, 4}) {
       INFO(name_of(signature), ", limb ", limb);
@@ -65,8 +77,8 @@ TEST_CASE("recipes of up to 16 input bits match their meaning on all inputs") {
 }
 
 TEST_CASE("every recipe keeps to its limb and matches its meaning on edges") {
-  for (const Signature& signature : all_signatures()) {
-    for (const unsigned limb : {8, 4}) {
+  for (const Signature& signature : all_signatures(64)) {
+    for (const unsigned limb : limbs_for(signature)) {
       INFO(name_of(signature), ", limb ", limb);
       check_shape(recipe_of(signature, limb), limb);
       CHECK(mistakes_on_edges(recipe_of(signature, limb), signature) == 0);
@@ -75,30 +87,32 @@ TEST_CASE("every recipe keeps to its limb and matches its meaning on edges") {
 }
 
 TEST_CASE("every recipe matches its meaning on random values") {
-  const auto property = [] {
-    // Shifting right makes short divisors and small counts as likely as long ones.
-    const auto draw = [] { return *rc::gen::resize(rc::kNominalSize, rc::gen::arbitrary<uint16_t>()); };
-    const std::array<int, 3> values = {draw(), draw() >> draw() % 16, draw()};
-    for (const Signature& signature : all_signatures()) {
-      Arguments arguments{};
-      for (size_t i = 0; i < values.size(); ++i) arguments[i] = values[i] % (1 << signature.operands[i]);
-      RC_ASSERT(evaluate(recipe_of(signature, 8), arguments) == evaluate(signature, arguments));
-      RC_ASSERT(evaluate(recipe_of(signature, 4), arguments) == evaluate(signature, arguments));
+  std::mt19937_64 random(1);
+  for (const Signature& signature : all_signatures(64)) {
+    for (const unsigned limb : limbs_for(signature)) {
+      INFO(name_of(signature), ", limb ", limb);
+      const Recipe& recipe = recipe_of(signature, limb);
+      size_t mistakes = 0;
+      for (unsigned trial = 0; trial < 200; ++trial) {
+        Arguments arguments{};
+        for (size_t i = 0; i < arguments.size(); ++i) {
+          // Short divisors and small counts are as likely as long ones.
+          const unsigned width = signature.operands[i];
+          arguments[i] = random() & all_ones(random() % 2 == 0 ? width : random() % (width + 1));
+        }
+        mistakes += evaluate(recipe, arguments) != evaluate(signature, arguments);
+      }
+      CHECK(mistakes == 0);
     }
-  };
-  rc::detail::TestParams parameters;
-  parameters.seed = 1;
-  parameters.maxSuccess = 2000;
-  const auto result = rc::detail::checkTestable(property, rc::detail::TestMetadata{}, parameters);
-  CHECK(result.is<rc::detail::SuccessResult>());
+  }
 }
 
 TEST_CASE("known operands are folded into the tables") {
   std::mt19937 random(2);
-  for (const Signature& signature : all_signatures()) {
+  for (const Signature& signature : all_signatures(64)) {
     for (size_t operand = 0; operand < 3 && signature.operands[operand] != 0; ++operand) {
-      for (const unsigned limb : {8, 4, 4, 4}) {
-        const std::vector<uint16_t> edges = edges_of(signature.operands[operand]);
+      for (const unsigned limb : limbs_for(signature)) {
+        const std::vector<uint64_t> edges = edges_of(signature.operands[operand]);
         KnownOperands known;
         known[operand] = edges[random() % edges.size()];
         INFO(name_of(signature), ", limb ", limb, ", operand ", operand, " = ", *known[operand]);
@@ -113,11 +127,9 @@ TEST_CASE("known operands are folded into the tables") {
 }
 
 TEST_CASE("wiring needs no table, and equal tables are one") {
-  for (const Signature& signature : all_signatures()) {
-    const Op op = signature.op;
-    const bool is_wiring = op == Op::Mov || (op >= Op::Zext && op <= Op::Pack);
-    CHECK(recipe_of(signature, 4).steps.empty() == is_wiring);
-    CHECK(recipe_of(signature, 8).steps.empty() == is_wiring);
+  for (const Signature& signature : all_signatures(64)) {
+    for (const unsigned limb : limbs_for(signature))
+      CHECK(recipe_of(signature, limb).steps.empty() == (family_of(signature.op) == Family::Move));
   }
   CHECK(recipe_of({Op::Lt, 8, {8, 8}}).steps[0].table == recipe_of({Op::Borrow, 8, {8, 8}}).steps[0].table);
   CHECK(recipe_of({Op::Xor, 8, {8, 8}}).steps[0].table == recipe_of({Op::Xor, 16, {16, 16}}).steps[1].table);
@@ -149,6 +161,18 @@ TEST_CASE("wide tables become trees that share what is equal") {
   CHECK(lowered_size(16, 8, 4, [](unsigned x) { return x >> 8 ^ x; }) == 2);
   CHECK(lowered_size(16, 8, 4, [](unsigned x) { return x % 7; }) < 10);
   CHECK(lowered_size(16, 8, 4, [](unsigned x) { return (x >> 8) * (x % 256 % 3); }) < 20);
+}
+
+TEST_CASE("the listing's declarations assemble to the same variables") {
+  const Object object = assembler::assemble(
+      ".inout i16 o[2].m[3]\n.scale o.m[4], 0.01, -3\n.clamp o.m\n.input i8 e\n.labels e, \"a\\\"b\" = "
+      "-1\n.reg u32 t",
+      "t");
+  const std::string text = listing(object);
+  const Object again = assembler::assemble(text.substr(0, text.find("\n\n")), "t");
+  REQUIRE(again.variables.size() == 2);
+  for (const size_t i : {0, 1}) CHECK(again.variables[i].notation == object.variables[i].notation);
+  CHECK(again.registers.size() == 1);
 }
 
 TEST_CASE("the listing shows each instruction's tables") {
