@@ -100,8 +100,8 @@ Entry Declarations::add(const Lexer& lexer, std::string_view name, isa::Variable
 
 /// Takes `m[4][3]` or `orders[8].price`. A `[]` that the values will fill leaves the length at 0.
 isa::Variable Declarations::take_shape(Lexer& lexer, Type type, isa::Storage storage) {
-  const std::string_view first = lexer.expect_name("a variable's name");
-  isa::Variable variable{std::string(first), type, storage};
+  const std::string_view first = lexer.expect_variable("a variable's name");
+  isa::Variable variable{std::string(unquoted(first)), type, storage};
   std::vector<Dimension>& dimensions = variable.notation.dimensions;
   const bool may_have_values = storage == isa::Storage::Const || storage == isa::Storage::Var;
   uint64_t elements = 1;

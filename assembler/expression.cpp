@@ -149,7 +149,7 @@ class ExpressionParser {
       conditional();
       close(")");
     } else {
-      lexer_.expect_name("an expression");
+      lexer_.expect_variable("an expression");
       lexer_.at("(") ? call(token) : named(token);
     }
   }
@@ -210,7 +210,7 @@ class ExpressionParser {
     } else if (name == "defined") {
       emit(Number::of_integer(assembly_.names.is_defined(lexer_.expect_name("a name"))), name);
     } else if (name == "address") {
-      const std::string_view variable = lexer_.expect_name("a variable");
+      const std::string_view variable = lexer_.expect_variable("a variable");
       emit(Step::Kind::Address, variable, variable.size());
     } else if (name == "q") {
       fixed_point_bits(name);
@@ -256,7 +256,7 @@ class ExpressionParser {
   }
 
   void length() {
-    const std::string_view name = lexer_.expect_name("an array");
+    const std::string_view name = lexer_.expect_variable("an array");
     const Entry& entry = assembly_.names.look_up(lexer_, name, Entry::Kind::Variable);
     const isa::Variable& variable = assembly_.object.variables[entry.index];
     if (!variable.is_array) lexer_.fail(name, in_quotes(name) + " is a scalar, and has no length");

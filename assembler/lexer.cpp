@@ -55,6 +55,10 @@ Token leading_token(std::string_view text) {
   const char first = text[0];
   const char second = text.size() > 1 ? text[1] : '\0';
   if (isa::is_name_start(first)) return {Name, text.substr(0, name_length(text))};
+  if (first == '`' && isa::is_name_start(second)) {
+    const size_t close = 1 + name_length(text.substr(1));
+    if (text.substr(close, 1) == "`") return {Name, text.substr(0, close + 1)};
+  }
   if (is_decimal(first) || (first == '.' && is_decimal(second)))
     return {Number, text.substr(0, number_length(text))};
   if (first == '.' && isa::is_name_start(second)) return {Directive, text.substr(0, word_length(text))};
@@ -123,6 +127,11 @@ void Lexer::expect(std::string_view punctuation) {
 
 std::string_view Lexer::expect_name(std::string_view what) {
   if (!at(Token::Kind::Name) || !isa::is_variable_name(token_.text)) fail_expecting(what);
+  return take();
+}
+
+std::string_view Lexer::expect_variable(std::string_view what) {
+  if (!at(Token::Kind::Name) || !isa::is_variable_name(unquoted(token_.text))) fail_expecting(what);
   return take();
 }
 

@@ -15,6 +15,11 @@ struct Token {
   std::string_view text;
 };
 
+/// A name without its backquotes, if it has them.
+constexpr std::string_view unquoted(std::string_view name) {
+  return name.size() > 2 && name.starts_with('`') ? name.substr(1, name.size() - 2) : name;
+}
+
 /// The tokens of one statement. Every view that it gives or takes points into `text()`.
 class Lexer {
  public:
@@ -42,6 +47,8 @@ class Lexer {
   void expect(std::string_view punctuation);
   /// Takes a name, which may be several joined by dots.
   std::string_view expect_name(std::string_view what);
+  /// Likewise, or one in backquotes, by which a variable may be spelled like a register.
+  std::string_view expect_variable(std::string_view what);
   Type take_type();
   void expect_end() const;
 

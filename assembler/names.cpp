@@ -35,7 +35,7 @@ std::optional<isa::Operand> register_spelled(std::string_view name) {
 }
 
 void Names::require_free(const Lexer& lexer, std::string_view written, std::string_view name) const {
-  if (register_spelled(name))
+  if (register_spelled(name) && !written.starts_with('`'))
     lexer.fail(written, in_quotes(name) + " is a register, and cannot name anything else");
   if (const Entry* first = find(name)) {
     throw SourceError(lexer.place_of(written), in_quotes(name) + " is already defined", first->place);
@@ -95,7 +95,7 @@ bool Names::is_defined(std::string_view name) const {
 }
 
 const Entry* Names::find(std::string_view name) const {
-  const auto found = entries_.find(name);
+  const auto found = entries_.find(unquoted(name));
   return found == entries_.end() ? nullptr : &found->second;
 }
 

@@ -11,7 +11,7 @@ namespace lutra::assembler {
 namespace {
 
 isa::Variable& take_annotated(Lexer& lexer, Assembly& assembly) {
-  const std::string_view name = lexer.expect_name("a variable");
+  const std::string_view name = lexer.expect_variable("a variable");
   return assembly.object.variables[assembly.names.look_up(lexer, name, Entry::Kind::Variable).index];
 }
 

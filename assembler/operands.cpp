@@ -7,6 +7,7 @@
 #include "assembler/expression.h"
 #include "isa/address.h"
 #include "isa/instructions.h"
+#include "isa/libm.h"
 
 namespace lutra::assembler {
 namespace {
@@ -48,6 +49,7 @@ class OperandParser {
     if (find_mnemonic(mnemonic_)->is_immediate) require_last_constant(count);
     settle(count);
     if (instruction_.op == isa::Op::Save) check_span();
+    if (instruction_.op == isa::Op::Libm) check_host_call(count - 2);
   }
 
  private:
@@ -82,7 +84,7 @@ class OperandParser {
     } else if (role == Role::Function) {
       take_function();
     } else if (role == Role::Message) {
-      instruction_.target = assembly_.object.messages.size();
+      instruction_.target = assembly_.object.messages.size() + (instruction_.op == isa::Op::Assert);
       assembly_.object.messages.push_back(lexer_.take_string());
     } else if (role == Role::Element || role == Role::BitArray) {
       take_variable(role, written);
@@ -111,7 +113,7 @@ class OperandParser {
   }
 
   void take_variable(Role role, Written& index) {
-    const std::string_view name = lexer_.expect_name("a variable");
+    const std::string_view name = lexer_.expect_variable("a variable");
     const Entry& entry = assembly_.names.look_up(lexer_, name, Entry::Kind::Variable);
     const isa::Variable& variable = assembly_.object.variables[instruction_.target = entry.index];
     if (!form_.has(Role::Destination) && !isa::is_writable(variable.storage)) {
@@ -150,6 +152,14 @@ class OperandParser {
     const uint64_t first = instruction_.sources[0].value;
     if (first >= isa::kFirstNamedRegister && first <= instruction_.sources[1].value) return;
     lexer_.fail(written_[0].text, "save takes two registers of .reg, in the order declared");
+  }
+
+  void check_host_call(size_t arguments) const {
+    const std::string_view name = isa::message_of(assembly_.object, instruction_);
+    if (isa::libm_arity(name) != arguments)
+      lexer_.fail(written_[1].text, fmt::format("libm has no function {} of {}", in_quotes(name),
+                                                arguments == 1 ? "one argument" : "two arguments"));
+    if (instruction_.destination.width < 32) misfit(written_[0], mnemonic_, "32 or 64");
   }
 
   /// The first register in a slot whose rule is `Shared`, which gives the others their width.

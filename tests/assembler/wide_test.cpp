@@ -68,6 +68,14 @@ TEST_CASE("no new word is reserved") {
   CHECK(code_of(".macro trunc n\n.if \\n\nnop\ntrunc \\n - 1\n.endif\n.endm\ntrunc 2") == "nop | nop");
 }
 
+TEST_CASE("backquotes let a variable be spelled like a register") {
+  const isa::Object object = assembled(".input u16 `w1`[2]\n.clamp `w1`\nld w1, `w1`[len(`w1`) - 1]");
+  CHECK(object.variables[0].name == "w1");
+  CHECK(object.code[0].destination.value == 1);
+  CHECK(code_of(".reg f64 x\nlibm x, \"pow\", x, 0\nassert x, \"why\"\nassert x") ==
+        "libm x, \"pow\", x, 0 | assert x, \"why\" | assert x");
+}
+
 TEST_CASE("defined() knows what exists so far") {
   CHECK(code_of(
             "mov r0, defined(x) + defined(m)\n.var u8 x\n.macro m\n.endm\nmov r0, defined(x) + defined(m)") ==
