@@ -13,12 +13,13 @@ namespace lutra::api {
 
 std::vector<Backend> backends_for(const isa::Object& object, RecordStream& values, uint64_t records,
                                   const std::vector<Backend>& candidates,
-                                  const runtime::lhe::Parameters& parameters, const MachineOptions& machine) {
+                                  const runtime::lhe::Parameters& parameters, const MachineOptions& machine,
+                                  const std::stop_token& stop) {
   vm::Job job = make_job(object, publics_of(object, values.next()), {vm::fresh_layout(object)}, machine);
   values.rewind();
   job.dispatch.candidates = candidates;
   job.dispatch.records = records;
-  vm::Needs needs = vm::needs_of(job, parameters);
+  vm::Needs needs = vm::needs_of(job, parameters, stop);
   // Other public values may lead to instructions that the first record's do not.
   if (values.count() > 1 &&
       std::ranges::count(object.variables, isa::Storage::Public, &isa::Variable::storage) > 0) {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "api/keys.h"
-#include "api/records/runner.h"
+#include "api/records/grouper.h"
 
 namespace lutra::api {
 
@@ -9,7 +9,8 @@ namespace lutra::api {
 /// `candidates`. It refuses a run that the machine lacks the memory for, and announces one on `laurent`.
 std::vector<Backend> backends_for(const isa::Object& object, RecordStream& values, uint64_t records,
                                   const std::vector<Backend>& candidates,
-                                  const runtime::lhe::Parameters& parameters, const MachineOptions& machine);
+                                  const runtime::lhe::Parameters& parameters, const MachineOptions& machine,
+                                  const std::stop_token& stop);
 
 /// The one parameter set of each.
 std::vector<ParameterSet> describe_table_backends();

@@ -17,6 +17,7 @@
 #include "api/parameters.h"
 #include "api/records/client.h"
 #include "api/records/run.h"
+#include "api/statistics.h"
 #include "lutra/error.h"
 #include "vm/run/bench.h"
 #include "vm/run/needs.h"
@@ -27,32 +28,16 @@ namespace {
 
 using api::Need;
 
-Statistics statistics_of(const vm::Report& report, const isa::Object& object, uint64_t records,
-                         unsigned threads) {
-  Statistics statistics = {.seconds = report.total.seconds,
-                           .planning_seconds = report.planning_seconds,
-                           .records = records,
-                           .threads = threads,
-                           .blind_rotations = report.total.blind_rotations,
-                           .cmuxes = report.total.cmuxes,
-                           .log2_failure = report.log2_failure,
-                           .backends = report.nodes,
-                           .conversions = report.conversions};
-  const std::vector<std::string_view> source = api::split_lines(object.files.front().text);
-  for (const auto& [line, work] : report.lines) {
-    const std::string_view text = line >= 1 && line <= source.size() ? api::trim(source[line - 1]) : "";
-    statistics.lines.push_back({line, std::string(text), work.blind_rotations, work.cmuxes, work.seconds});
-  }
-  return statistics;
-}
+constexpr unsigned kMaxThreads = 4096;
 
 Statistics run_timed(const Program& program, const runtime::ServerKey& key, const std::string& key_name,
                      const std::vector<Ciphertext>& inputs, api::RecordStream& publics,
                      Destination& destination, const MachineOptions& machine, const RunOptions& options) {
   const auto start = std::chrono::steady_clock::now();
   const api::RunResult result =
-      api::run_records(program.object(), key, key_name, inputs, publics, destination, machine, options);
-  Statistics statistics = statistics_of(result.report, program.object(), result.records, machine.threads);
+      api::run_records(program, key, key_name, inputs, publics, destination, machine, options);
+  Statistics statistics =
+      api::statistics_of(result.report, program.object(), result.records, machine.threads);
   statistics.seconds = std::chrono::duration<double>(std::chrono::steady_clock::now() - start).count();
   return statistics;
 }
@@ -76,9 +61,10 @@ Ciphertext take_scratch(const Destination& scratch) {
 
 struct Machine::Arena {
   explicit Arena(int threads) : arena(threads) {
-    // TBB starts no more threads than there are cores unless it is told to.
+    // TBB starts no more threads than there are cores unless it is told to. It obeys the lowest of the limits
+    // in force, so every machine sets the same one, and its arena does the limiting.
     if (threads > tbb::info::default_concurrency()) {
-      allowance.emplace(tbb::global_control::max_allowed_parallelism, threads);
+      allowance.emplace(tbb::global_control::max_allowed_parallelism, kMaxThreads);
     }
   }
 
@@ -87,7 +73,6 @@ struct Machine::Arena {
 };
 
 Machine::Machine(MachineOptions options) : options_(std::move(options)) {
-  constexpr unsigned kMaxThreads = 4096;
   if (options_.threads > kMaxThreads) throw Error(fmt::format("the limit on threads is {}", kMaxThreads));
   if (options_.threads == 0) options_.threads = tbb::info::default_concurrency();
   api::require_available(options_.backend);
@@ -108,7 +93,7 @@ Statistics Machine::run(const Program& program, const ServerKey& key, const std:
     for (const Ciphertext& input : inputs) records = std::max(records, input.records());
     const std::vector<Backend> backends =
         api::backends_for(program.object(), publics, options.fold ? 1 : records,
-                          api::backends_in(key.material()), server.parameters(), options_);
+                          api::backends_in(key.material()), server.parameters(), options_, options.stop);
     return run_timed(program, api::with_backends(key.material(), backends), key.name(), inputs, publics,
                      destination, options_, options);
   });
@@ -120,7 +105,9 @@ Statistics Machine::try_out(const Program& program, const Values& values, const 
   if (options.fold) api::require_state(object);
   api::RecordStream records(object, values, {.fold = options.fold}, options_.warn);
   // A refusal should not wait for keys.
-  vm::check(object, api::publics_of(object, records.next()), options_.max_steps);
+  vm::check(
+      api::make_job(object, api::publics_of(object, records.next()), {vm::fresh_layout(object)}, options_),
+      options.stop);
   records.rewind();
 
   RunOptions once = options;
@@ -132,8 +119,8 @@ Statistics Machine::try_out(const Program& program, const Values& values, const 
   Destination inputs = scratch_for(records.count());
   Destination result = scratch_for(records.count());
   Statistics statistics = in_arena([&] {
-    const std::vector<Backend> backends =
-        api::backends_for(object, records, records.count(), {}, secret.material().parameters(), options_);
+    const std::vector<Backend> backends = api::backends_for(
+        object, records, records.count(), {}, secret.material().parameters(), options_, options.stop);
     vm::require_memory(backends);
     const auto server = runtime::ServerKey::generate(secret.material(), backends);
     api::encrypt_records(object, secret, records, inputs, options.stop);
@@ -141,28 +128,6 @@ Statistics Machine::try_out(const Program& program, const Values& values, const 
   });
   decrypt(secret, take_scratch(result), sink);
   return statistics;
-}
-
-Statistics Machine::cost(const Program& program, const Values& values, std::ostream* dot) const {
-  const isa::Object& object = program.object();
-  api::RecordStream records(object, values, {Need::Optional, Need::Required}, options_.warn);
-  std::map<vm::Memory, uint64_t> times;
-  const vm::Memory first = api::publics_of(object, records.next());
-  times[first] = 1;
-  for (uint64_t left = records.count() - 1; left > 0; --left)
-    ++times[api::publics_of(object, records.next())];
-
-  const runtime::lhe::Parameters parameters = api::chosen_parameters(options_);
-  vm::Report report;
-  execute([&] {
-    for (const auto& [publics, count] : times) {
-      vm::Job job = api::make_job(object, publics, {vm::fresh_layout(object)}, options_);
-      job.dispatch.records = count;
-      job.for_throughput = records.count() > 1;
-      report.add(vm::estimate(job, parameters, publics == first ? dot : nullptr));
-    }
-  });
-  return statistics_of(report, object, records.count(), options_.threads);
 }
 
 std::vector<std::string> Machine::benchmark_names() { return vm::benchmark_names(); }

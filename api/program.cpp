@@ -6,6 +6,7 @@
 #include "assembler/assembler.h"
 #include "isa/listing.h"
 #include "lutra/error.h"
+#include "vm/run/compiled_job.h"
 
 namespace lutra {
 namespace {
@@ -27,7 +28,9 @@ assembler::Options for_assembler(const AssemblyOptions& options) {
 
 }  // namespace
 
-Program::Program(isa::Object object) : object_(std::make_shared<const isa::Object>(std::move(object))) {}
+Program::Program(isa::Object object)
+    : object_(std::make_shared<const isa::Object>(std::move(object))),
+      plans_(std::make_shared<vm::PlanCache>()) {}
 
 Program Program::load(const std::string& path, const AssemblyOptions& options) {
   if (api::is_c_source(path) && !files::peek_kind(path)) return compile_files({path}, options);

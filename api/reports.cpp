@@ -46,6 +46,7 @@ std::string to_json(const Statistics& statistics) {
                              {"blind_rotations", line.blind_rotations},
                              {"cmuxes", line.cmuxes},
                              {"seconds", line.seconds}});
+    if (!line.cause.empty()) json["lines"].back().update({{"cause", line.cause}, {"advice", line.advice}});
   }
   return dump(json);
 }

@@ -4,7 +4,7 @@
 
 #include "api/describe.h"
 #include "api/fields.h"
-#include "api/records/runner.h"
+#include "api/records/grouper.h"
 #include "api/values/stream.h"
 #include "isa/instructions.h"
 #include "lutra/error.h"

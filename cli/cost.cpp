@@ -1,5 +1,6 @@
 #include <fmt/core.h>
 
+#include <algorithm>
 #include <cmath>
 #include <sstream>
 
@@ -8,6 +9,20 @@
 
 namespace lutra::cli {
 namespace {
+
+void print_dearest_lines(std::vector<LineCost> lines) {
+  double total = 0;
+  for (const LineCost& line : lines) total += line.seconds;
+  std::erase_if(lines, [](const LineCost& line) { return line.cause.empty(); });
+  std::ranges::stable_sort(lines, std::greater<>(), &LineCost::seconds);
+  if (!lines.empty()) print("\ndearest lines:\n");
+  for (auto line = lines.begin(); line != lines.end(); ++line) {
+    print(fmt::format("  line {}, {:.0f}% of the time: {}\n", line->line, 100 * line->seconds / total,
+                      line->cause));
+    if (std::ranges::find(lines.begin(), line, line->advice, &LineCost::advice) == line)
+      print(fmt::format("    cheaper: {}\n", line->advice));
+  }
+}
 
 void print_cost(const Statistics& cost) {
   constexpr std::string_view kRow = "{:>5} {:>10} {:>10} {:>12}  {}\n";
@@ -35,6 +50,7 @@ void print_cost(const Statistics& cost) {
                     cost.threads == 1 ? "" : "s"));
   print(fmt::format("failure probability: {}\n",
                     std::isinf(cost.log2_failure) ? "0" : fmt::format("2^{:.1f}", cost.log2_failure)));
+  print_dearest_lines(cost.lines);
 }
 
 }  // namespace
@@ -44,9 +60,10 @@ Status cost_command(const Arguments& arguments) {
   const Program program = load_program(arguments);
   ReportFile dot(arguments.dot, arguments.force);
   std::ostringstream graph;
-  const Statistics cost = Machine(arguments.machine)
-                              .cost(program, read_values(arguments, arguments.operands),
-                                    arguments.dot.empty() ? nullptr : &graph);
+  const auto [inputs, values] = read_operands(arguments);
+  const Statistics cost =
+      Machine(arguments.machine)
+          .cost(program, values, {arguments.run.fold, inputs, arguments.dot.empty() ? nullptr : &graph});
   if (arguments.json) {
     print(to_json(cost) + "\n");
   } else {

@@ -21,7 +21,7 @@ constexpr std::array<KindInfo, 8> kKinds = {{
     {"object", "an object", 2},
     {"inputs", "an input file", 1},
     {"result", "a result", 1},
-    {"checkpoint", "a checkpoint", 1},
+    {"checkpoint", "a checkpoint", 2},
     {"sealed program", "a sealed program", 1},
 }};
 

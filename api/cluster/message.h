@@ -15,7 +15,7 @@ inline constexpr std::chrono::milliseconds kPollInterval{2};
 struct RankMessage {
   enum class Type : uint8_t {
     Take,     ///< Asks for at most `records` records, in grains of `first`.
-    Share,    ///< The answer; it has no records if the sender's part in the run is over.
+    Chunk,    ///< The answer; it has no records if the sender's part in the run is over.
     Put,      ///< Brings a group and the sender's report.
     Stopped,  ///< The sender was stopped, and has put all that it could.
   };

@@ -59,6 +59,7 @@ vm::Report read_report(files::Reader& reader) {
 vm::Snapshot read_snapshot(files::Reader& reader, const runtime::lhe::Parameters& parameters) {
   vm::Snapshot snapshot = {reader.read<uint64_t>(), reader.read<uint32_t>(),
                            runtime::lhe::Bundle::read(reader), read_report(reader)};
+  snapshot.facts = reader.version() >= 2 && reader.read_flag();
   reader.require(!snapshot.bundle.fresh(), "a ciphertext is of the wrong kind");
   reader.require(snapshot.bundle.noise() <= runtime::lhe::noise_model(parameters).limit,
                  "a noise bound is too large");
@@ -75,6 +76,7 @@ void write_group(files::Writer& writer, const Group& group) {
   writer.write<uint32_t>(snapshot.bytes);
   snapshot.bundle.write(writer);
   write_report(writer, snapshot.report);
+  writer.write_flag(snapshot.facts);
 }
 
 /// The group that follows those that `checkpoint` has so far.
@@ -91,8 +93,8 @@ Group read_group(files::Reader& reader, const Checkpoint& checkpoint) {
   } else {
     group.work = read_snapshot(reader, checkpoint.parameters);
   }
-  reader.require(!checkpoint.identity.fold || (group.first == checkpoint.finished && group.records == 1),
-                 "a fold has several records under way");
+  reader.require(!checkpoint.identity.fold || (group.first == checkpoint.finished && !group.is_finished()),
+                 "a fold has records under way out of turn");
   return group;
 }
 

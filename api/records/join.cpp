@@ -45,8 +45,8 @@ vm::Layout FieldMap::translate(const vm::Layout& layout, bool with_state) const 
 }
 
 Joiner::Joiner(const isa::Object& object, const std::vector<Ciphertext>& inputs, RecordStream& publics,
-               bool fold, const MessageSink& warn)
-    : object_(object), inputs_(inputs), publics_(publics), fold_(fold) {
+               bool fold, const MessageSink& warn, Gaps gaps)
+    : object_(object), inputs_(inputs), publics_(publics), fold_(fold), gaps_(gaps) {
   for (const Ciphertext& input : inputs) {
     count_.join(name_of_file(input), input.records());
     maps_.emplace_back(object, input.fields(), name_of_file(input));
@@ -112,6 +112,7 @@ void Joiner::check_coverage(const JoinedRecord& record) const {
       }
     }
   }
+  if (gaps_ == Gaps::Allowed) return;
   for (size_t index = 0; index < givers.size(); ++index) {
     const isa::Variable& variable = object_.variables[index];
     const bool is_fed = fold_ && position_ > 1 && variable.storage == isa::Storage::State;

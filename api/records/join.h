@@ -36,9 +36,12 @@ struct JoinedRecord {
 /// its `.state`.
 class Joiner {
  public:
+  /// Whether a secret input may be in no file, as it may for `cost`.
+  enum class Gaps : uint8_t { Refused, Allowed };
+
   /// Checks that every record has each secret input exactly once. The arguments must outlive this.
   Joiner(const isa::Object& object, const std::vector<Ciphertext>& inputs, RecordStream& publics, bool fold,
-         const MessageSink& warn);
+         const MessageSink& warn, Gaps gaps = Gaps::Refused);
 
   uint64_t count() const { return count_.count(); }
   JoinedRecord next();
@@ -52,6 +55,7 @@ class Joiner {
   const std::vector<Ciphertext>& inputs_;
   RecordStream& publics_;
   bool fold_;
+  Gaps gaps_;
   RecordCount count_;
   std::vector<FieldMap> maps_;
   std::vector<BatchCursor> cursors_;

@@ -44,19 +44,19 @@ void Ledger::resume(const std::string& key_name, const MessageSink& warn) {
                    finished(), state_.records));
 }
 
-std::optional<Share> Ledger::take(Appetite wanted) {
-  dealt_ = std::max(dealt_, state_.finished);
+std::optional<Chunk> Ledger::take(ChunkSize wanted) {
+  assigned_ = std::max(assigned_, state_.finished);
   auto ahead = state_.groups.begin();
-  for (; ahead != state_.groups.end() && ahead->first <= dealt_; ++ahead) {
-    if (ahead->first < dealt_) continue;
-    dealt_ += ahead->records;
+  for (; ahead != state_.groups.end() && ahead->first <= assigned_; ++ahead) {
+    if (ahead->first < assigned_) continue;
+    assigned_ += ahead->records;
     if (const auto* snapshot = std::get_if<vm::Snapshot>(&ahead->work))
-      return Share{ahead->first, ahead->records, *snapshot};
+      return Chunk{ahead->first, ahead->records, *snapshot};
   }
   const uint64_t records =
-      std::min(wanted.most, (ahead == state_.groups.end() ? state_.records : ahead->first) - dealt_);
+      std::min(wanted.most, (ahead == state_.groups.end() ? state_.records : ahead->first) - assigned_);
   if (records == 0) return std::nullopt;
-  return Share{std::exchange(dealt_, dealt_ + records), records};
+  return Chunk{std::exchange(assigned_, assigned_ + records), records};
 }
 
 void Ledger::put(Group group, const vm::Report& report) {

@@ -5,20 +5,20 @@
 #include <map>
 #include <string>
 
-#include "api/records/dealer.h"
+#include "api/records/work_queue.h"
 #include "lutra/machine.h"
 
 namespace lutra::api {
 
-/// The books of a run: which records have been dealt, the result file in order, and the checkpoint. As a
-/// `Dealer` it serves a lone runner, and saves when that is due.
-class Ledger : public Dealer {
+/// The books of a run: which records have been assigned, the result file in order, and the checkpoint. As a
+/// `WorkQueue` it serves a lone runner, and saves when that is due.
+class Ledger : public WorkQueue {
  public:
   /// `start` is the run with nothing done. Goes on from the checkpoint instead, if there is one.
   Ledger(Checkpoint start, const files::KeyId& key, const std::string& key_name, Destination& destination,
          const RunOptions& options, const MessageSink& warn);
 
-  std::optional<Share> take(Appetite wanted) override;
+  std::optional<Chunk> take(ChunkSize wanted) override;
   void put(Group group, const vm::Report& report) override;
   uint64_t finished() const override;
 
@@ -30,7 +30,7 @@ class Ledger : public Dealer {
   vm::Report commit();
 
   bool is_complete() const { return state_.finished == state_.records; }
-  uint64_t undealt() const { return state_.records - std::max(dealt_, state_.finished); }
+  uint64_t unassigned() const { return state_.records - std::max(assigned_, state_.finished); }
   /// The last result, when folding.
   const std::shared_ptr<const Batch>& folded() const { return folded_; }
 
@@ -46,7 +46,7 @@ class Ledger : public Dealer {
   const RunOptions& options_;
   std::optional<RecordWriter> writer_;
   std::shared_ptr<const Batch> folded_;
-  uint64_t dealt_ = 0;
+  uint64_t assigned_ = 0;
 
   vm::Report earlier_;                      ///< The work from before the checkpoint.
   std::map<unsigned, vm::Report> reports_;  ///< By runner.

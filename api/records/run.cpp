@@ -1,8 +1,9 @@
 #include "api/records/run.h"
 
+#include <algorithm>
 #include <future>
 
-#include "api/cluster/dealers.h"
+#include "api/cluster/queues.h"
 #include "api/fields.h"
 #include "api/object_file.h"
 #include "lutra/error.h"
@@ -12,14 +13,29 @@ namespace lutra::api {
 namespace {
 
 /// An evaluation checks its own public values, but one that starts hours into the run would refuse too late.
-void check_later_publics(const isa::Object& object, RecordStream& publics, uint64_t max_steps) {
-  vm::Memory previous;
-  for (uint64_t record = 0; record < publics.count(); ++record) {
-    vm::Memory current = publics_of(object, publics.next());
-    if (record > 0 && current != previous) vm::check(object, current, max_steps);
-    previous = std::move(current);
+void check_later_publics(const isa::Object& object, Joiner& joiner, const MachineOptions& machine,
+                         const std::stop_token& stop) {
+  if (std::ranges::count(object.variables, isa::Storage::Public, &isa::Variable::storage) == 0) return;
+  JoinedRecord first = joiner.next();
+  // The first record's sources stand for all, since only they have a fold's state.
+  vm::Job job = make_job(object, std::move(first.publics), std::move(first.layouts), machine);
+  for (uint64_t record = 1; record < joiner.count(); ++record) {
+    vm::Memory publics = joiner.next().publics;
+    if (publics == job.publics) continue;
+    job.publics = std::move(publics);
+    vm::check(job, stop);
   }
-  publics.rewind();
+  joiner.rewind();
+}
+
+/// Version 1 checkpoints took every element as two bytes, so none is taken as fewer.
+std::vector<uint8_t> bytes_to_digest(const isa::Elements& elements, Type type) {
+  const unsigned size = std::max(2U, bytes_per_element(type));
+  std::vector<uint8_t> bytes;
+  for (const uint64_t element : elements) {
+    for (unsigned byte = 0; byte < size; ++byte) bytes.push_back(element >> 8 * byte);
+  }
+  return bytes;
 }
 
 files::Digest chain(const files::Digest& so_far, std::span<const uint8_t> more) {
@@ -34,10 +50,11 @@ RunIdentity identify(const isa::Object& object, const std::vector<Ciphertext>& i
   for (const Ciphertext& input : inputs)
     identity.inputs = chain(identity.inputs, input.file().reader().checksum());
   for (uint64_t left = publics.count(); left > 0; --left) {
-    for (const isa::Elements& given : publics_of(object, publics.next())) {
-      const std::vector<uint16_t> elements(given.begin(), given.end());
-      if (!elements.empty())
-        identity.publics = chain(identity.publics, files::bytes_of(elements.data(), elements.size()));
+    const vm::Memory given = publics_of(object, publics.next());
+    for (size_t index = 0; index < given.size(); ++index) {
+      if (!given[index].empty())
+        identity.publics =
+            chain(identity.publics, bytes_to_digest(given[index], object.variables[index].type));
     }
   }
   publics.rewind();
@@ -56,17 +73,17 @@ void run_alone(Runner& runner, Ledger& ledger) {
 /// The other ranks are served from a thread of their own, so that none waits for this rank's group to end.
 void run_as_first_rank(Runner& runner, Ledger& ledger, const Channel& channel, std::stop_source stop,
                        double save_seconds) {
-  SharedDealer dealer(ledger, channel, stop, save_seconds);
+  SharedQueue queue(ledger, channel, stop, save_seconds);
   std::future<void> served = std::async(std::launch::async, [&] {
     try {
-      dealer.serve();
+      queue.serve();
     } catch (...) {
       stop.request_stop();
       throw;
     }
   });
   try {
-    runner.run(dealer, ledger.folded());
+    runner.run(queue, ledger.folded());
   } catch (const Stopped&) {
     stop.request_stop();
   } catch (...) {
@@ -79,9 +96,9 @@ void run_as_first_rank(Runner& runner, Ledger& ledger, const Channel& channel, s
 }
 
 void run_as_later_rank(Runner& runner, const Channel& channel, const std::stop_token& stop) {
-  RemoteDealer dealer(channel, stop);
+  RemoteQueue queue(channel, stop);
   try {
-    runner.run(dealer, nullptr);
+    runner.run(queue, nullptr);
   } catch (const Stopped&) {
     channel.send(0, {RankMessage::Type::Stopped});
     throw;
@@ -90,12 +107,13 @@ void run_as_later_rank(Runner& runner, const Channel& channel, const std::stop_t
 
 }  // namespace
 
-RunResult run_records(const isa::Object& object, const runtime::ServerKey& key, const std::string& key_name,
+RunResult run_records(const Program& program, const runtime::ServerKey& key, const std::string& key_name,
                       const std::vector<Ciphertext>& inputs, RecordStream& publics, Destination& destination,
                       const MachineOptions& machine, const RunOptions& options) {
+  const isa::Object& object = program.object();
   Joiner joiner(object, inputs, publics, options.fold, machine.warn);
   if (options.fold) require_state(object);
-  check_later_publics(object, publics, machine.max_steps);
+  check_later_publics(object, joiner, machine, options.stop);
   const bool is_first = options.cluster == nullptr || options.cluster->rank() == 0;
   const bool is_shared = options.cluster != nullptr && options.cluster->size() > 1 && !options.fold;
   if (!is_first && !is_shared) return {{}, joiner.count()};
@@ -115,7 +133,7 @@ RunResult run_records(const isa::Object& object, const runtime::ServerKey& key, 
   if (!is_shared) own.cluster = nullptr;
   // Work waits half an interval to reach the ledger, and the other half to be saved.
   if (is_shared) own.checkpoint_seconds /= 2;
-  Runner runner(object, key, joiner, machine, own);
+  Runner runner(program, key, joiner, machine, own);
 
   if (!is_first) {
     run_as_later_rank(runner, Channel(*options.cluster, start, key.id()), own.stop);

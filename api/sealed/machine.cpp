@@ -8,7 +8,7 @@
 
 #include "api/fields.h"
 #include "api/keys.h"
-#include "api/records/runner.h"
+#include "api/records/grouper.h"
 #include "api/sealed/file.h"
 #include "lutra/error.h"
 #include "sealed/image.h"

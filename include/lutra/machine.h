@@ -42,6 +42,15 @@ struct EncryptOptions {
   std::stop_token stop;
 };
 
+struct CostOptions {
+  bool fold = false;  ///< As for a run.
+  /// Encrypted inputs or results, as for a run; only their shapes and noise are read. Stored state costs more
+  /// than a fresh input. Secret inputs that none of them gives are taken to be fresh.
+  std::vector<Ciphertext> inputs;
+  std::ostream* dot = nullptr;  ///< Takes the first record's graph in Graphviz's language.
+  std::stop_token stop;
+};
+
 struct RunOptions {
   bool fold = false;  ///< Feeds each record's `.state` to the next, and keeps only the last result.
   /// A file that the run goes on from if it exists, is saved to as it goes, and removes once it is done.
@@ -78,6 +87,8 @@ class Machine {
   /// Predicts a run on freshly encrypted inputs, with no keys; only public values are needed. `dot` takes
   /// the first record's graph in Graphviz's language.
   Statistics cost(const Program& program, const Values& values = {}, std::ostream* dot = nullptr) const;
+  /// The same for stored inputs or a fold.
+  Statistics cost(const Program& program, const Values& values, const CostOptions& options) const;
 
   /// `lhe` is always among the backends.
   Keys generate_keys(const std::vector<Backend>& backends = {}) const;

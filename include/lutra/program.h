@@ -15,6 +15,9 @@ namespace lutra {
 namespace isa {
 struct Object;
 }
+namespace vm {
+class PlanCache;
+}
 
 struct AssemblyOptions {
   std::vector<std::string> defines;  ///< "NAME=VALUE", each overriding a `.equ` or defining a C macro.
@@ -32,6 +35,7 @@ struct AssemblyOptions {
 using CompileOptions = AssemblyOptions;
 
 /// An assembled and verified program. It never changes, and copies share it.
+/// It keeps the plans of its latest runs, within 64 MiB, so that a run like an earlier one plans nothing.
 class Program {
  public:
   /// Reads an object, assembly, or C or C++ (.c, .cc, .cpp). Throws `ProgramError` or `FileError`.
@@ -51,6 +55,7 @@ class Program {
 
   /// For the library's own use.
   const isa::Object& object() const { return *object_; }
+  vm::PlanCache& plans() const { return *plans_; }
 
  private:
   friend class Machine;
@@ -59,6 +64,7 @@ class Program {
   explicit Program(isa::Object object);
 
   std::shared_ptr<const isa::Object> object_;
+  std::shared_ptr<vm::PlanCache> plans_;
 };
 
 /// Compiles C or C++: a file if given one line that ends in .c, .cc or .cpp, and otherwise the text itself.

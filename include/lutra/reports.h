@@ -17,12 +17,15 @@ struct LineCost {
   uint64_t blind_rotations = 0;
   uint64_t cmuxes = 0;
   double seconds = 0;
+  /// From `cost`, for the few dearest lines: where the time goes, and what would be cheaper. Otherwise empty.
+  std::string cause;
+  std::string advice;
 };
 
 /// What a run took or would take, over all its records.
 struct Statistics {
   double seconds = 0;           ///< Everything but loading the key.
-  double planning_seconds = 0;  ///< The part of `seconds` that went on tracing and optimising.
+  double planning_seconds = 0;  ///< On tracing and optimising, some of it while earlier plans ran.
   uint64_t records = 0;
   unsigned threads = 0;
   uint64_t blind_rotations = 0;

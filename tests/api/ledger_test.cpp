@@ -5,8 +5,8 @@
 namespace lutra::test {
 namespace {
 
-std::pair<uint64_t, uint64_t> range_of(const std::optional<api::Share>& share) {
-  return share ? std::pair(share->first, share->records) : std::pair<uint64_t, uint64_t>();
+std::pair<uint64_t, uint64_t> range_of(const std::optional<api::Chunk>& chunk) {
+  return chunk ? std::pair(chunk->first, chunk->records) : std::pair<uint64_t, uint64_t>();
 }
 
 TEST_CASE("a ledger resumes around groups that were finished or saved out of order") {
@@ -34,7 +34,7 @@ TEST_CASE("a ledger resumes around groups that were finished or saved out of ord
   CHECK((range_of(ledger.take({100})) == std::pair<uint64_t, uint64_t>(2, 2)));
   CHECK((range_of(ledger.take({1})) == std::pair<uint64_t, uint64_t>(6, 1)));
   CHECK((range_of(ledger.take({100})) == std::pair<uint64_t, uint64_t>(7, 1)));
-  const std::optional<api::Share> saved = ledger.take({1});
+  const std::optional<api::Chunk> saved = ledger.take({1});
   REQUIRE((range_of(saved) == std::pair<uint64_t, uint64_t>(8, 2)));
   CHECK(saved->snapshot.value().steps == 5);
   CHECK((range_of(ledger.take({100})) == std::pair<uint64_t, uint64_t>(10, 2)));

@@ -130,7 +130,8 @@ TEST_SUITE("full") {
     Trial trial(chain_of_nibble_tables(1));
     trial.job.backend = Backend::Amortized;
     const runtime::ServerKey& key = keys_for({Backend::Amortized});
-    CHECK(Evaluation(trial.job, key).batch_size(1) >= 2048);
+    CompiledJob compiled(trial.job, key.parameters());
+    CHECK(group_size(compiled, 1).best >= 2048);
     CHECK(check_batch(trial, 2048, key).total.blind_rotations == 2048);
   }
 }

@@ -76,14 +76,13 @@ Report check_batch(Trial& trial, size_t records, const runtime::ServerKey& key) 
   for (size_t record = 0; record < records; ++record)
     batch.push_back({{&inputs, PageSum::start_of(record, size)}});
 
-  Evaluation evaluation(trial.job, key);
-  const Results results = evaluation.run(batch, {});
+  const Results results = trial.evaluate(key, batch);
   bytes = results.bundle.decrypt(secret_key());
   for (size_t record = 0; record < records; ++record) {
     const auto own = std::span(bytes).subspan(PageSum::start_of(record, results.layout.bytes));
     REQUIRE(trial.read(results.layout, own) == expected[record]);
   }
-  return evaluation.report();
+  return results.report;
 }
 
 }  // namespace lutra::vm::testing

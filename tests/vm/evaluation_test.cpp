@@ -4,8 +4,8 @@
 
 #include "lutra/error.h"
 #include "tests/vm/support/harness.h"
-#include "vm/run/bench.h"
 #include "vm/run/page_sum.h"
+#include "vm/run/window_stream.h"
 
 namespace lutra::vm::testing {
 namespace {
@@ -49,14 +49,13 @@ TEST_CASE("records that share pages run together, each with its own result and f
   batch.reserve(kRecords);
   for (size_t record = 0; record < kRecords; ++record)
     batch.push_back({{&inputs, PageSum::start_of(record, size)}});
-  Evaluation evaluation(trial.job, server_key());
-  const Results results = evaluation.run(batch, {});
+  const Results results = trial.evaluate(server_key(), batch);
   bytes = results.bundle.decrypt(secret_key());
   for (size_t record = 0; record < kRecords; ++record) {
     CHECK(trial.read(results.layout, std::span(bytes).subspan(PageSum::start_of(
                                          record, results.layout.bytes))) == expected[record]);
   }
-  CHECK(evaluation.report().total.blind_rotations == kRecords * trial.cost().total.blind_rotations);
+  CHECK(results.report.total.blind_rotations == kRecords * trial.cost().total.blind_rotations);
 }
 
 TEST_CASE("a stopped run goes on from its snapshot") {
@@ -70,18 +69,81 @@ TEST_CASE("a stopped run goes on from its snapshot") {
     saved = snapshot;
     stopper.request_stop();
   };
-  CHECK_THROWS_AS(Evaluation(trial.job, server_key()).run(batch, control), Stopped);
+  CHECK_THROWS_AS(trial.evaluate(server_key(), batch, control), Stopped);
   REQUIRE(saved);
-  const Results results = Evaluation(trial.job, server_key()).run(batch, {.resume = &*saved});
+  const Results results = trial.evaluate(server_key(), batch, {.resume = &*saved});
   CHECK(trial.read(results.layout, results.bundle.decrypt(secret_key())) == trial.interpret());
   saved->steps += 1000;
-  CHECK_THROWS_AS(Evaluation(trial.job, server_key()).run(batch, {.resume = &*saved}), FileError);
+  CHECK_THROWS_AS(trial.evaluate(server_key(), batch, {.resume = &*saved}), FileError);
 }
 
 TEST_CASE("an input with more noise than a refresh can take is refused") {
   Trial trial(kMixer);
   trial.job.sources[0].noise = 2 * noise().limit;
-  CHECK_THROWS_AS(Evaluation(trial.job, server_key()), FileError);
+  CHECK_THROWS_AS(CompiledJob(trial.job, server_key().parameters()), FileError);
+}
+
+TEST_CASE("a plan that passes the limit on noise is refused") {
+  const Trial trial(kMixer);
+  const Plan plan = Plans(trial.job, noise()).next();
+  CHECK(Stage(plan, noise(), 1).cost().log2_failure < -120);
+  Plan noisy = plan;
+  const auto refresh = std::ranges::find_if(noisy.steps, &Step::is<step::Refresh>);
+  REQUIRE(refresh != noisy.steps.end());
+  std::get<step::Refresh>(refresh->operation).noise = static_cast<float>(1.001 * noise().limit);
+  CHECK_THROWS_WITH_AS(Stage(noisy, noise(), 1), doctest::Contains("needs the noise of"), Error);
+  noisy = plan;
+  noisy.page_noise = noise().limit;
+  CHECK_THROWS_AS(Stage(noisy, noise(), 1), Error);
+}
+
+TEST_CASE("the executor counts what it does, and not what was priced") {
+  const Trial trial(kMixer);
+  const Stage stage(Plans(trial.job, noise()).next(), noise(), 2);
+  Plan plan = stage.rounds().front().plan;
+  const Step cmux = *std::ranges::find_if(plan.steps, &Step::is<step::Cmux>);
+  const std::vector<Operand> operands(plan.operands_of(cmux).begin(), plan.operands_of(cmux).end());
+  plan.add(step::Cmux{}, operands, 999);
+  plan.pages.clear();
+  const Bundle inputs = Bundle::encrypt(secret_key(), trial.input_bytes());
+  Executor executor(server_key());
+  std::vector lanes(2, Executor::Lane{{{&inputs}}});
+  Report done = executor.run(plan, Dependencies(plan), lanes);
+  Report priced = stage.cost(2);
+  CHECK(done.total.cmuxes == priced.total.cmuxes + 2);
+  CHECK(done.lines[999].cmuxes == 2);
+  for (const auto& [line, work] : priced.lines)
+    CHECK(done.lines[line].blind_rotations == work.blind_rotations);
+}
+
+TEST_CASE("a job's windows are planned once, and shared by later passes") {
+  const Trial trial(kMixer);
+  PlanCache cache;
+  const auto windows_of = [&](const Job& job) {
+    const std::shared_ptr<CompiledJob> compiled = cache.compile(job, runtime::lhe::default_parameters());
+    WindowStream stream(*compiled, {.weight = 16}, {});
+    std::vector<std::shared_ptr<const PlannedWindow>> windows;
+    while (!windows.emplace_back(stream.next())->layout) continue;
+    return windows;
+  };
+  const auto first = windows_of(trial.job);
+  REQUIRE(first.size() > 1);
+  CHECK(windows_of(trial.job) == first);
+  Job stored = trial.job;
+  stored.sources[0].fresh = false;
+  CHECK(windows_of(stored).front() != first.front());
+  CHECK(windows_of(trial.job) == first);
+}
+
+TEST_CASE("checking and planning stop when asked to") {
+  const Trial trial(kMixer);
+  std::stop_source stopper;
+  CompiledJob compiled(trial.job, runtime::lhe::default_parameters(), stopper.get_token());
+  WindowStream stream(compiled, {.weight = 16}, stopper.get_token());
+  stopper.request_stop();
+  CHECK_THROWS_AS(stream.next(), Stopped);
+  const Trial endless(".reg u32 i\n1: add i, i, 1\nblt i, 4000000, 1b");
+  CHECK_THROWS_AS(CompiledJob(endless.job, runtime::lhe::default_parameters(), stopper.get_token()), Stopped);
 }
 
 TEST_SUITE("full") {

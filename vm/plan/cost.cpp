@@ -21,6 +21,14 @@ void add_bootstrap_risk(const Plan& plan, Backend backend, uint64_t bootstraps, 
   report.risk(plan.catalogue[backend].limits().log2_failure + std::log2(bootstraps));
 }
 
+double time_of_refreshes(uint32_t count, unsigned threads) {
+  if (count == 1 && threads > 1) return kTwoCoreRefreshTime;
+  const double each = std::ceil(static_cast<double>(count) / threads);
+  return each * kRefreshTime + std::ceil(each / runtime::lhe::Evaluator::kMaxBatch) * kPassTime;
+}
+
+}  // namespace
+
 double time_of(const Plan& plan, const Step& step) {
   const std::span<const Operand> operands = plan.operands_of(step);
   const auto count = static_cast<double>(operands.size());
@@ -39,14 +47,6 @@ double time_of(const Plan& plan, const Step& step) {
                  [&](step::Table table) { return quote_of(plan, table).seconds; }},
       step.operation);
 }
-
-double time_of_refreshes(uint32_t count, unsigned threads) {
-  if (count == 1 && threads > 1) return kTwoCoreRefreshTime;
-  const double each = std::ceil(static_cast<double>(count) / threads);
-  return each * kRefreshTime + std::ceil(each / runtime::lhe::Evaluator::kMaxBatch) * kPassTime;
-}
-
-}  // namespace
 
 double packed_noise(const Plan& plan, const runtime::lhe::NoiseModel& noise) {
   // Each digit of the records that share a page leaves a trace's noise on all the others. Those traces may

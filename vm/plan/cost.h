@@ -18,6 +18,9 @@ inline constexpr auto kRefreshCmuxes = static_cast<unsigned>(refresh_seconds() /
 /// For a form of that many bits, if it takes a quarter of those in each block that it reads.
 constexpr double weighing_seconds(size_t bits) { return 30e-6 + 0.4e-6 * static_cast<double>(bits); }
 
+/// One core's seconds for a step; for a refresh, without the pass.
+double time_of(const Plan& plan, const Step& step);
+
 /// Counts a plan's work, bounds its chance of failure, and predicts its time on `threads` threads of the
 /// machine that the model was fitted on.
 Report cost_of(const Plan& plan, const Dependencies& dependencies, const runtime::lhe::NoiseModel& noise,

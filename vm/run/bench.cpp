@@ -151,7 +151,7 @@ class Experiment {
     if (options_.ready) result = after.graph.apply(Op::Xor, width, result, all_ones);
     after.pages = {after.graph.add({Node::Kind::Patch, {.width = 0}, {0, 0, width, result}, 0, 0, 2})};
     PageSum pages(1, 2);
-    run(after, [&](size_t, size_t, runtime::lhe::Term term) { pages.add(0, 0, term); });
+    run(after, pages.sink());
     const std::vector<uint8_t> bytes = pages.bundle(options_.noise.limit / 2).decrypt(secret_);
     return ((bytes[0] | bytes[1] << 8) ^ (options_.ready ? all_ones : 0)) & all_ones;
   }

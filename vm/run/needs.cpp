@@ -5,14 +5,11 @@
 #include <algorithm>
 #include <fstream>
 #include <limits>
-#include <set>
 
 #include "lutra/error.h"
 #include "runtime/crossing.h"
 #include "vm/backends/choose.h"
-#include "vm/run/evaluation.h"
-#include "vm/run/plans.h"
-#include "vm/trace/check.h"
+#include "vm/run/estimate.h"
 
 namespace lutra::vm {
 namespace {
@@ -36,22 +33,19 @@ std::vector<Backend> named_backends(const Job& job) {
   return backends;
 }
 
-Needs needs_of(const Job& job, const runtime::lhe::Parameters& parameters) {
+Needs needs_of(const Job& job, const runtime::lhe::Parameters& parameters, const std::stop_token& stop) {
   if (named_backends(job).empty() && (job.backend != Backend::Auto || contenders(job.dispatch).empty()))
     return {};
   if (runtime::entry_noise(parameters) > runtime::kEntryNoise) {
     if (named_backends(job).empty()) return {};
     throw Error("these lhe parameters are too noisy to pass values to another backend; use the default ones");
   }
-  check(*job.object, job.publics, job.max_steps);
-  std::set<Backend> used;
-  for (Plans plans(job, runtime::lhe::noise_model(parameters)); !plans.finished();) {
-    const Plan plan = plans.next();
-    for (const auto& [backend, nodes] : plan.nodes) used.insert(backend);
+  const Report report = estimate(job, parameters, stop);
+  Needs needs;
+  for (const auto& [backend, nodes] : report.nodes) {
+    if (is_table_backend(backend)) needs.backends.push_back(backend);
   }
-  used.erase(Backend::Lhe);
-  Needs needs{{used.begin(), used.end()}};
-  if (!used.empty()) needs.seconds = estimate(job, parameters).total.seconds;
+  if (!needs.backends.empty()) needs.seconds = report.total.seconds;
   return needs;
 }
 

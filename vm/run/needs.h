@@ -1,6 +1,7 @@
 #pragma once
 
 #include <span>
+#include <stop_token>
 #include <vector>
 
 #include "runtime/lhe/parameters.h"
@@ -19,7 +20,7 @@ std::vector<Backend> named_backends(const Job& job);
 
 /// Plans nothing unless the job names a table backend or `auto` has a contender.
 /// Throws `Error` if it names one that keys of these `parameters` cannot pass values to.
-Needs needs_of(const Job& job, const runtime::lhe::Parameters& parameters);
+Needs needs_of(const Job& job, const runtime::lhe::Parameters& parameters, const std::stop_token& stop = {});
 
 /// The bytes that the keys and the work of the table backends among `backends` take.
 uint64_t memory_of(std::span<const Backend> backends);

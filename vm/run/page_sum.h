@@ -16,6 +16,9 @@ class PageSum {
 
   /// `term` is page `page` of the record, and is zero past the record's end.
   void add(size_t record, size_t page, runtime::lhe::Term term);
+  auto sink() {
+    return [this](size_t record, size_t page, runtime::lhe::Term term) { add(record, page, term); };
+  }
   runtime::lhe::Bundle bundle(double noise) const;
 
  private:

@@ -1,5 +1,8 @@
 #include "vm/run/plans.h"
 
+#include <algorithm>
+
+#include "lutra/error.h"
 #include "vm/backends/choose.h"
 
 namespace lutra::vm {
@@ -10,19 +13,32 @@ Plans::Plans(const Job& job, const runtime::lhe::NoiseModel& noise, uint64_t win
       window_weight_(window_weight),
       tracer_(job) {}
 
-std::optional<uint32_t> Plans::resume(uint64_t steps, double noise) {
+std::optional<uint32_t> Plans::resume(uint64_t steps, double noise, const std::stop_token& stop) {
   tracer_.emplace(job_, false);
-  while (tracer_->steps() < steps && !tracer_->finished()) tracer_->step();
+  while (tracer_->steps() < steps && !tracer_->finished()) step(stop);
   if (tracer_->steps() != steps) return std::nullopt;
   options_.sources.push_back({.fresh = false, .noise = noise});
   return tracer_->restore(options_.sources.size() - 1);
 }
 
-Plan Plans::next() {
-  const uint64_t end = tracer_->graph().weight() + window_weight_;
-  while (!tracer_->finished() && tracer_->graph().weight() < end) tracer_->step();
+void Plans::step(const std::stop_token& stop) {
+  if (stop.stop_requested()) throw Stopped("planning was stopped");
+  tracer_->step();
+}
+
+Plan Plans::next(const std::stop_token& stop) {
+  // Cutting costs in proportion to what is carried, so a full window has several times as much that is new.
+  const uint64_t carried = tracer_->graph().weight();
+  const uint64_t end = carried + std::max(window_weight_, window_weight_ >= kWindowWeight ? 4 * carried : 0);
+  while (!tracer_->finished() && tracer_->graph().weight() < end) step(stop);
   finished_ = tracer_->finished();
-  return plan_window(finished_ ? tracer_->finish(layout_) : tracer_->cut(), options_, carry_);
+  steps_ = tracer_->steps();
+  const Window window = finished_ ? tracer_->finish(layout_) : tracer_->cut();
+  if (finished_) tracer_.reset();
+  operations_ = operations_of(window.graph);
+  PlanOptions options = options_;
+  options.stop = stop;
+  return plan_window(window, options, carry_);
 }
 
 Plans::Boundary Plans::boundary() {

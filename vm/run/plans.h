@@ -3,6 +3,7 @@
 #include <optional>
 
 #include "vm/optimise/planner.h"
+#include "vm/plan/causes.h"
 #include "vm/trace/tracer.h"
 
 namespace lutra::vm {
@@ -26,23 +27,31 @@ class Plans {
 
   /// Before the first `next`: skips to a boundary, whose secrets are one more input file. Returns the bytes
   /// that a record of that must have, or nothing if the program does not get that far.
-  std::optional<uint32_t> resume(uint64_t steps, double noise);
+  std::optional<uint32_t> resume(uint64_t steps, double noise, const std::stop_token& stop = {});
 
   bool finished() const { return finished_; }
-  Plan next();
-  uint64_t steps() const { return tracer_->steps(); }
+  /// Throws `Stopped` soon after a stop is requested, and is then of no use but to `pack`.
+  Plan next(const std::stop_token& stop = {});
+  uint64_t steps() const { return steps_; }
+  /// What the lines of the last plan compute.
+  const LineCauses& operations() const { return operations_; }
   /// Of the last plan's pages.
   const Layout& layout() const { return layout_; }
 
   Boundary boundary();
   /// Its pages are the boundary's secrets. It reads what the plan before the boundary exported.
+  /// Another thread may be in `next`.
   Plan pack(const Boundary& boundary) const;
 
  private:
+  void step(const std::stop_token& stop);
+
   const Job& job_;
   PlanOptions options_;
   uint64_t window_weight_;
-  std::optional<Tracer> tracer_;
+  std::optional<Tracer> tracer_;  ///< Until the end.
+  uint64_t steps_ = 0;
+  LineCauses operations_;
   Carry carry_;
   Layout layout_;
   bool finished_ = false;

@@ -7,7 +7,8 @@
 
 #include "api/fields.h"
 #include "api/object_file.h"
-#include "api/records/runner.h"
+#include "api/records/checkpoint.h"
+#include "api/records/grouper.h"
 #include "isa/instructions.h"
 #include "lutra/lutra.h"
 #include "tests/vm/support/harness.h"

@@ -136,11 +136,17 @@ Outcome Trial::run_clear(uint64_t window_weight, bool restart) const {
   }
 }
 
+Results Trial::evaluate(const runtime::ServerKey& key, std::span<const Record> records,
+                        const Control& control) const {
+  CompiledJob compiled(job, key.parameters());
+  Executor executor(key);
+  return vm::evaluate(compiled, executor, records, control);
+}
+
 Outcome Trial::run_encrypted(const runtime::ServerKey& key, Report* report) const {
   const auto inputs = runtime::lhe::Bundle::encrypt(secret_key(), input_bytes());
-  Evaluation evaluation(job, key);
-  const Results results = evaluation.run(std::array{Record{{&inputs}}}, {});
-  if (report) *report = evaluation.report();
+  const Results results = evaluate(key, std::array{Record{{&inputs}}});
+  if (report) *report = results.report;
   return read(results.layout, results.bundle.decrypt(secret_key()));
 }
 

@@ -4,6 +4,7 @@
 #include <random>
 #include <string>
 
+#include "vm/run/estimate.h"
 #include "vm/run/evaluation.h"
 #include "vm/run/plans.h"
 
@@ -37,6 +38,8 @@ class Trial {
   /// The plans through the clear executor. With `restart`, it goes on from a snapshot after every window.
   Outcome run_clear(uint64_t window_weight = Plans::kWindowWeight, bool restart = false) const;
   Outcome run_encrypted(const runtime::ServerKey& key = server_key(), Report* report = nullptr) const;
+  Results evaluate(const runtime::ServerKey& key, std::span<const Record> records,
+                   const Control& control = {}) const;
   Report cost() const;
 
   /// The secret inputs as `job.sources[0]` lays them out, and the reverse for a result.

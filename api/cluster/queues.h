@@ -10,26 +10,26 @@
 /// faster machines do more, and nothing that is saved depends on how many ranks there are.
 namespace lutra::api {
 
-/// Sizes the shares. Each round of them takes half of what is left, so that ranks of unequal speed finish
-/// together.
-class Portions {
+/// Sizes the chunks by factoring: each round of them takes half of what is left, so that ranks of unequal
+/// speed finish together.
+class Factoring {
  public:
-  explicit Portions(unsigned ranks) : ranks_(ranks) {}
+  explicit Factoring(unsigned ranks) : ranks_(ranks) {}
 
-  uint64_t next(uint64_t undealt, Appetite wanted);
+  uint64_t next(uint64_t unassigned, ChunkSize wanted);
 
  private:
   unsigned ranks_;
-  uint64_t dealt_ = 0;
+  uint64_t assigned_ = 0;
   uint64_t even_ = 0;  ///< A rank's part of what was left when this round began.
 };
 
-/// What the ranks after 0 deal with.
-class RemoteDealer : public Dealer {
+/// The queue as the ranks after 0 see it.
+class RemoteQueue : public WorkQueue {
  public:
-  RemoteDealer(const Channel& channel, std::stop_token stop) : channel_(channel), stop_(std::move(stop)) {}
+  RemoteQueue(const Channel& channel, std::stop_token stop) : channel_(channel), stop_(std::move(stop)) {}
 
-  std::optional<Share> take(Appetite wanted) override;
+  std::optional<Chunk> take(ChunkSize wanted) override;
   void put(Group group, const vm::Report& report) override;
   uint64_t finished() const override { return 0; }
 
@@ -38,15 +38,15 @@ class RemoteDealer : public Dealer {
   std::stop_token stop_;
 };
 
-/// Rank 0's dealer. Its own runner calls it as a `Dealer`, while another thread is in `serve`.
-class SharedDealer : public Dealer {
+/// Rank 0's queue. Its own runner calls it as a `WorkQueue`, while another thread is in `serve`.
+class SharedQueue : public WorkQueue {
  public:
   /// `stop` is requested here too, when another rank is stopped. The checkpoint is at most `save_seconds`
   /// behind.
-  SharedDealer(Ledger& ledger, const Channel& channel, std::stop_source stop, double save_seconds)
+  SharedQueue(Ledger& ledger, const Channel& channel, std::stop_source stop, double save_seconds)
       : ledger_(ledger), channel_(channel), stop_(std::move(stop)), save_seconds_(save_seconds) {}
 
-  std::optional<Share> take(Appetite wanted) override;
+  std::optional<Chunk> take(ChunkSize wanted) override;
   void put(Group group, const vm::Report& report) override;
   uint64_t finished() const override;
 
@@ -57,12 +57,12 @@ class SharedDealer : public Dealer {
   /// Returns whether that was the rank's last message.
   bool answer(unsigned rank, RankMessage message);
 
-  mutable std::mutex mutex_;  ///< Guards the ledger and the portions.
+  mutable std::mutex mutex_;  ///< Guards the ledger and the factoring.
   Ledger& ledger_;
   const Channel& channel_;
   std::stop_source stop_;
   double save_seconds_;
-  Portions portions_{channel_.ranks()};
+  Factoring factoring_{channel_.ranks()};
 };
 
 }  // namespace lutra::api

@@ -1,4 +1,4 @@
-#include "api/cluster/dealers.h"
+#include "api/cluster/queues.h"
 
 #include <algorithm>
 #include <thread>
@@ -15,14 +15,14 @@ constexpr std::chrono::seconds kStopPatience{5};
 
 }  // namespace
 
-uint64_t Portions::next(uint64_t undealt, Appetite wanted) {
-  if (dealt_++ % ranks_ == 0) even_ = (undealt + ranks_ - 1) / ranks_;
+uint64_t Factoring::next(uint64_t unassigned, ChunkSize wanted) {
+  if (assigned_++ % ranks_ == 0) even_ = (unassigned + ranks_ - 1) / ranks_;
   const uint64_t grain = std::max<uint64_t>(wanted.grain, 1);
   const uint64_t half = std::max(even_ / 2 / grain * grain, grain);
   return std::max<uint64_t>(std::min({half, even_, wanted.most}), 1);
 }
 
-std::optional<Share> RemoteDealer::take(Appetite wanted) {
+std::optional<Chunk> RemoteQueue::take(ChunkSize wanted) {
   channel_.send(0, {.type = MessageType::Take, .first = wanted.grain, .records = wanted.most});
   for (;; std::this_thread::sleep_for(kPollInterval)) {
     if (stop_.stop_requested()) throw Stopped("the run was stopped");
@@ -30,32 +30,32 @@ std::optional<Share> RemoteDealer::take(Appetite wanted) {
     if (!arrived) continue;
     RankMessage& answer = arrived->second;
     if (answer.records == 0) return std::nullopt;
-    if (!answer.group) return Share{answer.first, answer.records};
-    return Share{answer.first, answer.records, std::get<vm::Snapshot>(std::move(answer.group->work))};
+    if (!answer.group) return Chunk{answer.first, answer.records};
+    return Chunk{answer.first, answer.records, std::get<vm::Snapshot>(std::move(answer.group->work))};
   }
 }
 
-void RemoteDealer::put(Group group, const vm::Report& report) {
+void RemoteQueue::put(Group group, const vm::Report& report) {
   channel_.send(0, {.type = MessageType::Put, .group = std::move(group), .report = report});
 }
 
-std::optional<Share> SharedDealer::take(Appetite wanted) {
+std::optional<Chunk> SharedQueue::take(ChunkSize wanted) {
   const std::lock_guard lock(mutex_);
   if (stop_.stop_requested()) return std::nullopt;
-  return ledger_.take({portions_.next(ledger_.undealt(), wanted)});
+  return ledger_.take({factoring_.next(ledger_.unassigned(), wanted)});
 }
 
-void SharedDealer::put(Group group, const vm::Report& report) {
+void SharedQueue::put(Group group, const vm::Report& report) {
   const std::lock_guard lock(mutex_);
   ledger_.enter(0, std::move(group), report);
 }
 
-uint64_t SharedDealer::finished() const {
+uint64_t SharedQueue::finished() const {
   const std::lock_guard lock(mutex_);
   return ledger_.finished();
 }
 
-bool SharedDealer::answer(unsigned rank, RankMessage message) {
+bool SharedQueue::answer(unsigned rank, RankMessage message) {
   if (message.type == MessageType::Put) {
     const std::lock_guard lock(mutex_);
     ledger_.enter(rank, std::move(*message.group), message.report);
@@ -65,15 +65,15 @@ bool SharedDealer::answer(unsigned rank, RankMessage message) {
     stop_.request_stop();
     return true;
   }
-  Share share = take({message.records, message.first}).value_or(Share());
-  RankMessage reply = {MessageType::Share, share.first, share.records};
-  if (share.snapshot)
-    reply.group = {share.first, static_cast<uint32_t>(share.records), std::move(*share.snapshot)};
+  Chunk chunk = take({message.records, message.first}).value_or(Chunk());
+  RankMessage reply = {MessageType::Chunk, chunk.first, chunk.records};
+  if (chunk.snapshot)
+    reply.group = {chunk.first, static_cast<uint32_t>(chunk.records), std::move(*chunk.snapshot)};
   channel_.send(rank, std::move(reply));
-  return share.records == 0;
+  return chunk.records == 0;
 }
 
-void SharedDealer::serve() {
+void SharedQueue::serve() {
   using Clock = std::chrono::steady_clock;
   unsigned working = channel_.ranks() - 1;
   for (Clock::time_point last_running = Clock::now();; std::this_thread::sleep_for(kPollInterval)) {
