@@ -26,7 +26,7 @@ vm::Job make_job(const isa::Object& object, vm::Memory publics, std::vector<vm::
 }
 
 void require_state(const isa::Object& object) {
-  if (std::ranges::count(object.variables, isa::Storage::State, &isa::Variable::storage) > 0) return;
+  if (std::ranges::any_of(object.variables, isa::is_state, &isa::Variable::storage)) return;
   throw ProgramError(object.files.front().name +
                      ": --fold needs a .state variable, and the program has none");
 }
@@ -61,8 +61,7 @@ vm::Layout Grouper::assumed_layout(const JoinedRecord& record) const {
   }
   for (uint32_t index = 0; index < given.size(); ++index) {
     const isa::Variable& variable = object_.variables[index];
-    if (!options_.assumed[index] ||
-        (options_.fold && position_ > 0 && variable.storage == isa::Storage::State))
+    if (!options_.assumed[index] || (options_.fold && position_ > 0 && isa::is_state(variable.storage)))
       continue;
     given[index][variable.length] = 0;
     for (uint32_t next = 0; const auto& [first, count] : given[index]) {
@@ -77,18 +76,12 @@ vm::Layout Grouper::assumed_layout(const JoinedRecord& record) const {
   return layout;
 }
 
-vm::Layout Grouper::folded_layout() const {
-  vm::Layout layout = FieldMap(object_, fields_of(object_, is_output), {}).translate(folded_->layout);
-  std::erase_if(layout.placements, [&](const vm::Placement& placement) {
-    return object_.variables[placement.variable].storage != isa::Storage::State;
-  });
-  return layout;
-}
-
 vm::Job Grouper::peek_job() {
   vm::Job job = make_job(object_, peek().publics, peek().layouts, machine_);
   // It goes first, so that its fault counts as the earliest.
-  if (folded_) job.sources.insert(job.sources.begin(), folded_layout());
+  if (folded_)
+    job.sources.insert(job.sources.begin(),
+                       FieldMap(object_, fields_of(object_, is_output), {}).translate(folded_->layout));
   job.dispatch = options_.dispatch;
   job.for_throughput = !options_.fold && joiner_.count() > 1;
   return job;

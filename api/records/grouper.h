@@ -54,7 +54,6 @@ class Grouper {
  private:
   JoinedRecord& peek();
   vm::Layout assumed_layout(const JoinedRecord& record) const;
-  vm::Layout folded_layout() const;
 
   const isa::Object& object_;
   Joiner& joiner_;
