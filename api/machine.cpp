@@ -105,9 +105,7 @@ Statistics Machine::try_out(const Program& program, const Values& values, const 
   if (options.fold) api::require_state(object);
   api::RecordStream records(object, values, {.fold = options.fold}, options_.warn);
   // A refusal should not wait for keys.
-  vm::check(
-      api::make_job(object, api::publics_of(object, records.next()), {vm::fresh_layout(object)}, options_),
-      options.stop);
+  vm::check(object, api::publics_of(object, records.next()), options_.max_steps);
   records.rewind();
 
   RunOptions once = options;

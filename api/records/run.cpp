@@ -23,7 +23,8 @@ void check_later_publics(const isa::Object& object, Joiner& joiner, const Machin
     vm::Memory publics = joiner.next().publics;
     if (publics == job.publics) continue;
     job.publics = std::move(publics);
-    vm::check(job, stop);
+    if (stop.stop_requested()) throw Stopped("the check was stopped");
+    vm::check(object, job.publics, job.max_steps);
   }
   joiner.rewind();
 }
