@@ -22,9 +22,11 @@ PageLeaf NetworkLowering::patch(const PageLeaf& base, uint32_t bytes, std::span<
 
 Word NetworkLowering::element(const PageLeaf& page, uint32_t byte, unsigned width) {
   const auto known = known_bytes_.find(key_of(page.leaf));
-  if (known == known_bytes_.end() || !known->second.contains(byte)) return arrays_.element(page, byte, width);
-  const Word& low = known->second.at(byte);
-  return width == 8 ? low : low.joined(element(page, byte + 1, 8));
+  if (known == known_bytes_.end()) return arrays_.element(page, byte, width);
+  Word word;
+  for (uint32_t at = byte; at < byte + width / 8; ++at)
+    word = word.joined(known->second.contains(at) ? known->second.at(at) : arrays_.element(page, at, 8));
+  return word;
 }
 
 NetworkLowering::Elements NetworkLowering::elements_of(std::span<const PageLeaf> pages, uint32_t first,

@@ -2,8 +2,10 @@
 #include "vm/backends/lowering.h"
 
 #include <algorithm>
+#include <bit>
 
 #include "isa/arithmetic.h"
+#include "isa/instructions.h"
 #include "vm/backends/table_emitter.h"
 
 namespace lutra::vm {
@@ -11,6 +13,7 @@ namespace {
 
 /// The recipes' limb, and the widest index of their tables.
 constexpr unsigned kNibble = 4, kWidestIndex = 8;
+constexpr unsigned kFunctionBits = 16;
 
 isa::KnownOperands known_operands(const isa::Signature& signature, const std::vector<Signals>& operands) {
   isa::KnownOperands known;
@@ -25,31 +28,36 @@ isa::KnownOperands known_operands(const isa::Signature& signature, const std::ve
 std::optional<isa::Recipe> narrow_product(const isa::Signature& signature, const isa::KnownOperands& known) {
   using enum isa::Op;
   const isa::Op op = signature.op;
-  if (op != Mul && op != Mulm && op != Smulm && op != Mulw && op != Smulw && op != Qmul) return std::nullopt;
+  if (isa::family_of(op) != isa::Family::Product) return std::nullopt;
   const unsigned width = signature.operands[0];
-  const unsigned dropped = op == Qmul ? 8 : op == Mulm || op == Smulm ? width : 0;
+  uint64_t dropped = op == Mulm || op == Smulm ? width : 0;
+  if (op == Qmul) dropped = signature.operands[2] == 0 ? width / 2 : known[2].value_or(UINT64_MAX);
+  if (dropped > width) return std::nullopt;
   const auto bits_of = [&](uint16_t place) {
     return known[place] ? isa::constant_bits(*known[place], width) : isa::source_bits(place, width);
   };
   isa::Circuit circuit(2);
-  const isa::Bits product = isa::arithmetic::multiply(
-      circuit, bits_of(0), bits_of(1), dropped + signature.width, op == Smulm || op == Smulw || op == Qmul);
+  const isa::Bits product = isa::arithmetic::multiply(circuit, bits_of(0), bits_of(1),
+                                                      dropped + signature.width, isa::is_signed(op));
   return circuit.finish(isa::slice(product, dropped));
 }
 
 /// The instruction's meaning, for each value of `variables`.
-Function meaning_of(const isa::Signature& signature, const std::vector<Signals>& operands,
-                    Signals variables) {
+isa::Elements meaning_of(const isa::Signature& signature, const std::vector<Signals>& operands,
+                         const Signals& variables) {
   const auto x = assignments(operands[0], variables);
   const auto y = assignments(operands[1], variables);
   const auto z = assignments(operands[2], variables);
-  Function function{std::move(variables)};
-  for (size_t index = 0; index < x.size(); ++index) {
-    function.values.push_back(isa::evaluate(
-        signature,
-        {static_cast<uint16_t>(x[index]), static_cast<uint16_t>(y[index]), static_cast<uint16_t>(z[index])}));
-  }
-  return function;
+  isa::Elements values(x.size());
+  isa::evaluate_each(signature, values, {x.data(), y.data(), z.data()});
+  return values;
+}
+
+/// The bits of `values` from `first` on that one `Function` holds.
+std::vector<uint16_t> slice_of(const isa::Elements& values, unsigned first) {
+  std::vector<uint16_t> slice(values.size());
+  std::ranges::transform(values, slice.begin(), [&](uint64_t value) { return value >> first; });
+  return slice;
 }
 
 std::vector<uint16_t> values_of(const isa::Table& table) {
@@ -82,6 +90,13 @@ const Netlist& NetworkLowering::netlist_of(const std::vector<uint16_t>& values, 
   return found->second;
 }
 
+double NetworkLowering::seconds_of(const isa::Elements& values, unsigned width) {
+  double seconds = 0;
+  for (unsigned first = 0; first < width; first += kFunctionBits)
+    seconds += netlist_of(slice_of(values, first), std::min(kFunctionBits, width - first)).seconds;
+  return seconds;
+}
+
 double NetworkLowering::seconds_of(const isa::Recipe& recipe) {
   double seconds = 0;
   for (const isa::Recipe::Step& step : recipe.steps)
@@ -112,6 +127,15 @@ Signals NetworkLowering::table(const Function& function, unsigned width) {
   return translated(netlist.outputs);
 }
 
+Signals NetworkLowering::wide_table(const Signals& inputs, const isa::Elements& values, unsigned width) {
+  Signals bits;
+  for (unsigned first = 0; first < width; first += kFunctionBits) {
+    const Signals slice = table({inputs, slice_of(values, first)}, std::min(kFunctionBits, width - first));
+    bits.insert(bits.end(), slice.begin(), slice.end());
+  }
+  return bits;
+}
+
 Signals NetworkLowering::follow(const isa::Recipe& recipe, std::vector<Signals> sources) {
   const auto gather = [&](const std::vector<isa::Wire>& wires) {
     Signals signals;
@@ -138,9 +162,9 @@ Word NetworkLowering::apply(const isa::Signature& signature, const std::array<Wo
   const std::optional<isa::Recipe> product = whole ? std::nullopt : narrow_product(signature, known);
 
   if (variables.size() <= kWidestIndex) {
-    const Function meaning = meaning_of(signature, sources, variables);
-    if (!product || netlist_of(meaning.values, signature.width).seconds <= seconds_of(*product))
-      return result(table(meaning, signature.width));
+    const isa::Elements meaning = meaning_of(signature, sources, variables);
+    if (!product || seconds_of(meaning, signature.width) <= seconds_of(*product))
+      return result(wide_table(variables, meaning, signature.width));
     return result(follow(*product, std::move(sources)));
   }
   const isa::Recipe recipe = known == isa::KnownOperands{}
@@ -151,7 +175,8 @@ Word NetworkLowering::apply(const isa::Signature& signature, const std::array<Wo
 }
 
 Word NetworkLowering::look_up(const isa::Elements& values, const Word& index, unsigned width) {
-  return result(table({network_.read(backend_, index), {values.begin(), values.end()}}, width));
+  return result(
+      wide_table(network_.read(backend_, index.slice(0, std::countr_zero(values.size()))), values, width));
 }
 
 Signals NetworkLowering::choose(Signal condition, const Signals& one, const Signals& zero) {

@@ -59,7 +59,9 @@ class NetworkLowering final : public TableLowering {
 
   const Netlist& netlist_of(const std::vector<uint16_t>& values, unsigned width);
   double seconds_of(const isa::Recipe& recipe);
+  double seconds_of(const isa::Elements& values, unsigned width);
   Signals table(const Function& function, unsigned width);
+  Signals wide_table(const Signals& inputs, const isa::Elements& values, unsigned width);
   Signals follow(const isa::Recipe& recipe, std::vector<Signals> sources);
   Signals choose(Signal condition, const Signals& one, const Signals& zero);
   Signal any(const Word& word);

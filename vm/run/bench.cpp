@@ -22,6 +22,8 @@ using runtime::lhe::Bundle;
 /// Samples are taken for about this long, within these counts; but none starts after `kMostSeconds`.
 constexpr double kSampleSeconds = 0.5, kMostSeconds = 20;
 constexpr size_t kFewestSamples = 3, kMostSamples = 15;
+/// The room for each operand, and for the result.
+constexpr uint32_t kWordBytes = 8;
 
 /// For each instruction and width of its first operand, the signature whose widths are most alike.
 std::vector<std::pair<std::string, isa::Signature>> benchmarks() {
@@ -30,7 +32,9 @@ std::vector<std::pair<std::string, isa::Signature>> benchmarks() {
     return std::ranges::count_if(signature.operands,
                                  [&](uint8_t width) { return width != 0 && width != signature.width; });
   };
-  for (const isa::Signature& signature : isa::all_signatures()) {
+  for (const isa::Signature& signature : isa::all_signatures(64)) {
+    // The count of a fixed-point product is public, and costs nothing.
+    if (signature.op == Op::Qmul && signature.operands[2] != 0) continue;
     const std::string name = isa::name_of({signature.op, signature.operands[0]});
     const auto known = std::ranges::find(named, name, [](const auto& entry) { return entry.first; });
     if (known == named.end()) {
@@ -78,7 +82,7 @@ class Experiment {
   }
 
  private:
-  uint16_t random_word(unsigned width) { return random_() & ((1U << width) - 1); }
+  uint64_t random_word(unsigned width) { return random_() & isa::all_ones(width); }
 
   Value compute(Graph& graph, const std::array<Value, 3>& operands) const {
     graph.set_origin(1, backend_);
@@ -88,9 +92,9 @@ class Experiment {
 
   std::array<Value, 3> read_operands(Graph& graph) const {
     std::array<Value, 3> operands = {};
-    const Value page = graph.add({Node::Kind::Source, {.width = 0}, {}, 0, 0, 6});
+    const Value page = graph.source(0, 0, 3 * kWordBytes);
     for (uint32_t place = 0; place < 3 && signature_.operands[place] != 0; ++place)
-      operands[place] = graph.element(page, 2 * place, signature_.operands[place]);
+      operands[place] = graph.element(page, kWordBytes * place, signature_.operands[place]);
     return operands;
   }
 
@@ -100,7 +104,7 @@ class Experiment {
     std::array<Value, 3> operands = read_operands(before.graph);
     for (uint32_t place = 0; place < 3 && signature_.operands[place] != 0; ++place) {
       before.live.push_back(operands[place]);
-      operands[place] = graph.add({Node::Kind::Carried, {.width = signature_.operands[place]}, {}, place});
+      operands[place] = graph.carried(place, signature_.operands[place]);
     }
     run(before);
     return operands;
@@ -112,14 +116,13 @@ class Experiment {
   }
 
   double sample(bool ready) {
-    std::array<Value, 3> clear = {};
+    isa::Arguments clear = {};
     std::vector<uint8_t> bytes;
     for (size_t place = 0; place < 3; ++place) {
       // Shift counts are mostly within the width, so that the check means something.
-      const bool count = place == 1 && signature_.op >= Op::Shl && signature_.op <= Op::Ror;
-      clear[place] = random_word(count ? 4 : signature_.operands[place]);
-      bytes.insert(bytes.end(),
-                   {static_cast<uint8_t>(clear[place]), static_cast<uint8_t>(clear[place] >> 8)});
+      const bool count = place == 1 && isa::family_of(signature_.op) == isa::Family::Shift;
+      clear[place] = count ? random_() % (2 * signature_.width) : random_word(signature_.operands[place]);
+      for (unsigned byte = 0; byte < kWordBytes; ++byte) bytes.push_back(clear[place] >> 8 * byte);
     }
     const Bundle inputs = Bundle::encrypt(secret_, bytes);
     lane_ = {{{{&inputs}}}};
@@ -137,23 +140,25 @@ class Experiment {
     run(timed);
     const double seconds = stopwatch.seconds();
 
-    Graph none;
-    if (decrypt_result() != compute(none, clear)) throw std::logic_error("a benchmark gave a wrong result");
+    if (decrypt_result() != (table_ ? (*table_)[clear[0]] : isa::evaluate(signature_, clear)))
+      throw std::logic_error("a benchmark gave a wrong result");
     return seconds;
   }
 
   /// From its selectors if it has them, so that they are what is checked.
-  uint16_t decrypt_result() {
+  uint64_t decrypt_result() {
     Window after;
     const uint8_t width = signature_.width;
-    const Value all_ones = (1U << width) - 1;
-    Value result = after.graph.add({Node::Kind::Carried, {.width = width}});
-    if (options_.ready) result = after.graph.apply(Op::Xor, width, result, all_ones);
-    after.pages = {after.graph.add({Node::Kind::Patch, {.width = 0}, {0, 0, width, result}, 0, 0, 2})};
-    PageSum pages(1, 2);
+    const uint64_t flipped = options_.ready ? isa::all_ones(width) : 0;
+    Value result = after.graph.carried(0, width);
+    if (options_.ready) result = after.graph.apply(Op::Xor, width, result, after.graph.constant(flipped));
+    after.pages = {after.graph.patch(0, kWordBytes, std::array{Graph::Placed{0, width, result}})};
+    PageSum pages(1, kWordBytes);
     run(after, pages.sink());
     const std::vector<uint8_t> bytes = pages.bundle(options_.noise.limit / 2).decrypt(secret_);
-    return ((bytes[0] | bytes[1] << 8) ^ (options_.ready ? all_ones : 0)) & all_ones;
+    uint64_t word = 0;
+    for (unsigned byte = 0; byte < width / 8U; ++byte) word |= uint64_t{bytes[byte]} << 8 * byte;
+    return word ^ flipped;
   }
 
   isa::Signature signature_;
@@ -164,7 +169,7 @@ class Experiment {
   PlanOptions options_;
   Carry carry_;
   TableValues table_;
-  std::mt19937 random_{std::random_device()()};
+  std::mt19937_64 random_{std::random_device()()};
 };
 
 }  // namespace

@@ -15,7 +15,7 @@ struct Latency {
   Backend backend = Backend::Lhe;  ///< The one that took the instruction.
 };
 
-/// Each instruction at each width: `add8`, `div16`, `lut8`, ...
+/// Each instruction at each width: `add8`, `div16`, `mul64`, `lut8`, ...
 std::vector<std::string> benchmark_names();
 
 /// Works in the caller's TBB arena, and checks every result. Throws `ValueError` for an unknown name.
