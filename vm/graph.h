@@ -1,15 +1,18 @@
 #pragma once
 
+#include <array>
 #include <cstdint>
 #include <memory>
 #include <optional>
 #include <span>
 #include <unordered_map>
+#include <variant>
 #include <vector>
 
 #include "isa/object.h"
 #include "lutra/backend.h"
 #include "vm/facts.h"
+#include "vm/weigher.h"
 
 namespace lutra::vm {
 
@@ -22,39 +25,102 @@ constexpr bool is_secret(Value value) { return value >= kFirstNode; }
 /// The results of a table by index. Their number is a power of two, and higher bits of the index are ignored.
 using TableValues = std::shared_ptr<const isa::Elements>;
 
-/// One word-level operation. It yields a word of `signature.width` bits or, if that is 0, a page: up to
-/// 256 bytes of an array. Where a page is an operand, the public 0 is a page with nothing in it.
-struct Node {
-  enum class Kind : uint8_t {
-    Source,      ///< The page whose first byte is byte `b` of input file `a`; it holds `c` bytes.
-    Carried,     ///< Live value `a` of the previous window.
-    Apply,       ///< The instruction `signature`.
-    LookUp,      ///< Table `a`, indexed by the operands' bits; the first operand is the highest.
-    Element,     ///< The word at byte `a` of a page.
-    Load,        ///< (index, pages...): the element at a secret index; the first page given is number `a`.
-    Store,       ///< (index, in range, value, pages...): likewise; its new pages are read by `Part`.
-    Part,        ///< Page `a` of those that a `Store` leaves.
-    Patch,       ///< (page, then byte, width and value of each word to replace); it holds `c` bytes.
-    SelectPage,  ///< (condition, page, page)
-  };
+/// What a node does. It yields a word or a page, which is up to 256 bytes of an array. Where a page is an
+/// operand, the public 0 is a page with nothing in it.
+namespace operation {
 
-  Kind kind = Kind::Apply;
+/// The page whose first byte is `byte` of an input file's record.
+struct Source {
+  uint32_t file, byte, bytes;
+  bool operator==(const Source&) const = default;
+};
+/// A live value of the previous window.
+struct Carried {
+  uint32_t index;
+  bool operator==(const Carried&) const = default;
+};
+/// (x, y, z), with the public 0 where the instruction has no operand.
+struct Apply {
   isa::Signature signature;
-  std::vector<Value> operands;
-  uint32_t a = 0, b = 0, c = 0;
-  Backend backend = Backend::Auto;
-  uint32_t line = 0;  ///< Of the first instruction that needed it.
-  /// They hold on every path that uses the result. Off those paths, any bits will do for it.
-  Facts facts;
-
-  /// Whether a backend evaluates it; the others only name or move values.
-  bool computes() const {
-    using enum Kind;
-    return kind == Apply || kind == LookUp || kind == Load || kind == Store || kind == SelectPage;
-  }
+  bool operator==(const Apply&) const = default;
+};
+/// (high, low): the two parts of the index.
+struct LookUp {
+  uint32_t table;
+  std::array<uint8_t, 2> widths;
+  bool operator==(const LookUp&) const = default;
+};
+/// (page)
+struct Element {
+  uint32_t byte;
+  bool operator==(const Element&) const = default;
+};
+/// (position, pages...)
+struct Load {
+  uint32_t first_page;
+  uint8_t position_width;
+  bool operator==(const Load&) const = default;
+};
+/// (position, inside, value, pages...). Its new pages are read by `Part`.
+struct Store {
+  uint32_t first_page;
+  uint8_t position_width, element_width;
+  bool operator==(const Store&) const = default;
+};
+/// (store)
+struct Part {
+  uint32_t index;
+  bool operator==(const Part&) const = default;
+};
+/// (page, then a word for each place)
+struct Patch {
+  struct Place {
+    uint32_t byte;
+    uint8_t width;
+    bool operator==(const Place&) const = default;
+  };
+  uint32_t bytes;
+  std::vector<Place> places;
+  bool operator==(const Patch&) const = default;
+};
+/// (condition, page, page)
+struct SelectPage {
+  bool operator==(const SelectPage&) const = default;
 };
 
-/// The secret part of a stretch of a run. Operands come before their users, and equal nodes are one.
+using Any = std::variant<Source, Carried, Apply, LookUp, Element, Load, Store, Part, Patch, SelectPage>;
+
+}  // namespace operation
+
+struct Node {
+  operation::Any operation;
+  uint8_t width = 0;  ///< 0 for pages.
+  std::vector<Value> operands;
+  /// They hold on every path that uses the result. Off those paths, any bits will do for it.
+  Facts facts;
+  Backend backend = Backend::Auto;
+  uint32_t line = 0;  ///< Of the first instruction that needed it.
+
+  template <class Operation>
+  const Operation* as() const {
+    return std::get_if<Operation>(&operation);
+  }
+  /// Null unless it is an instruction.
+  const isa::Signature* signature() const;
+  bool is(isa::Op op) const { return signature() && signature()->op == op; }
+  /// Whether it is an instruction or a look-up: a word that its operands decide.
+  bool is_function() const { return as<operation::Apply>() || as<operation::LookUp>(); }
+  /// Whether a backend evaluates it; the others only name or move values.
+  bool computes() const;
+  /// Whether it is an instruction that only rearranges bits, and so needs no table.
+  bool is_wiring() const;
+  /// 0 for a page, or for an operand that is not there.
+  uint8_t operand_width(size_t place) const;
+};
+
+constexpr size_t index_of(Value secret) { return secret - kFirstNode; }
+
+/// The secret part of a window of a run. Operands come before their users, and equal nodes are one.
 class Graph {
  public:
   /// A graph that does not record answers every request with one anonymous secret.
@@ -106,23 +172,22 @@ class Graph {
   Value patch(Value page, uint32_t bytes, std::span<const Placed> words);
   Value select_page(Value condition, Value yes, Value no);
 
+  /// A node of `other`, from the same line, on `operands` of this graph.
+  Value copy(const Graph& other, const Node& node, std::vector<Value> operands);
   /// The same value in `next`, if it is an input's page or an element of one, which need not be carried.
   std::optional<Value> input_in(Graph& next, Value value) const;
   /// 0 for a page.
-  uint8_t width_of(Value secret) const { return (*this)[secret].signature.width; }
+  uint8_t width_of(Value secret) const { return (*this)[secret].width; }
 
   bool recording() const { return recording_; }
   const std::vector<Node>& nodes() const { return nodes_; }
-  const Node& operator[](Value secret) const { return nodes_[secret - kFirstNode]; }
+  const Node& operator[](Value secret) const { return nodes_[index_of(secret)]; }
   const TableValues& table(uint32_t index) const { return tables_[index]; }
   /// Roughly in proportion to the time that the nodes will take.
-  uint64_t weight() const { return weight_; }
+  uint64_t weight() const { return weigher_.total(); }
 
  private:
-  const Node* instruction_of(Value value) const;
-  std::optional<Value> as_extreme(uint8_t width, Value condition, Value yes, Value no, const Facts& facts);
-  std::optional<Value> as_sum(const isa::Signature& selection, Value condition, Value yes, Value no,
-                              const Facts& facts);
+  uint32_t number_of(const TableValues& table);
 
   bool recording_ = true;
   std::vector<Node> nodes_;
@@ -130,7 +195,9 @@ class Graph {
   std::vector<uint64_t> constants_;
   std::unordered_map<uint64_t, Value> constant_handles_;
   std::vector<TableValues> tables_;
-  uint64_t weight_ = 0;
+  std::unordered_map<const isa::Elements*, uint32_t> tables_by_address_;
+  std::unordered_multimap<uint64_t, uint32_t> tables_by_hash_;
+  Weigher weigher_;
   uint32_t line_ = 0;
   Backend backend_ = Backend::Auto;
 };

@@ -7,13 +7,13 @@ namespace lutra::vm::testing {
 namespace {
 
 /// Each seed takes one way of planning, so that all of them see many programs.
-void check_random_programs(uint64_t first, uint64_t count, unsigned statements) {
+void check_random_programs(uint64_t first, uint64_t count, unsigned statements, unsigned widest = 16) {
   for (uint64_t seed = first; seed < first + count; ++seed) {
-    const std::string source = random_program(seed, 1 + seed % statements);
+    const std::string source = random_program(seed, 1 + seed % statements, widest);
     INFO("seed ", seed, "\n", source);
     Trial trial(source, seed);
     trial.job.sources[0].fresh = seed % 7 != 0;
-    trial.job.optimise = seed % 23 != 0;
+    trial.job.optimise = seed % 23 != 0 || widest > 16;
     const uint64_t window = seed % 5 < 2 ? 10 + seed % 50 : Plans::kWindowWeight;
     REQUIRE(trial.run_clear(window, seed % 5 == 0) == trial.interpret());
   }
@@ -37,6 +37,10 @@ void check_encrypted_programs(uint64_t first, uint64_t count) {
 }  // namespace
 
 TEST_CASE("random programs' plans give the interpreter's outputs") { check_random_programs(0, 2000, 19); }
+TEST_CASE("wide random programs' plans give the interpreter's outputs") {
+  check_random_programs(3000, 150, 13, 32);
+  check_random_programs(4000, 100, 11, 64);
+}
 TEST_CASE("random programs run encrypted, with the counts that were predicted") {
   check_encrypted_programs(0, 12);
 }
@@ -44,6 +48,7 @@ TEST_CASE("random programs run encrypted, with the counts that were predicted") 
 TEST_SUITE("full") {
   TEST_CASE("more and longer random programs' plans give the interpreter's outputs") {
     check_random_programs(10'000, 3000, 83);
+    check_random_programs(20'000, 1000, 31, 64);
   }
   TEST_CASE("more random programs run encrypted") { check_encrypted_programs(1000, 100); }
 }

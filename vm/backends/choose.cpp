@@ -6,6 +6,7 @@
 #include "isa/instructions.h"
 #include "runtime/table_backend.h"
 #include "vm/backends/lowering.h"
+#include "vm/optimise/simplify.h"
 #include "vm/plan/cost.h"
 #include "vm/plan/stage.h"
 
@@ -26,22 +27,18 @@ struct Draft {
 
 /// A table of one secret byte, as against wiring.
 bool is_byte_table(const Node& node) {
-  if (node.kind != Node::Kind::Apply && node.kind != Node::Kind::LookUp) return false;
+  if (!node.is_function() || node.is_wiring() ||
+      (node.signature() && isa::family_of(node.signature()->op) == isa::Family::Logic))
+    return false;
   const auto secret = std::ranges::find_if(node.operands, is_secret);
-  if (node.kind == Node::Kind::Apply) {
-    const isa::Family family = isa::family_of(node.signature.op);
-    if (family == isa::Family::Move || family == isa::Family::Logic) return false;
-    if (family == isa::Family::Shift && !is_secret(node.operands[1])) return false;
-  }
-  return node.signature.operands[secret - node.operands.begin()] == 8 &&
+  return node.operand_width(secret - node.operands.begin()) == 8 &&
          std::ranges::all_of(node.operands,
                              [&](Value value) { return value == *secret || !is_secret(value); });
 }
 
 /// `choice` is for an instruction or a table that is left to `auto`.
 Backend backend_of(const Node& node, Backend choice, const Catalogue& catalogue) {
-  const bool is_open =
-      node.backend == Backend::Auto && (node.kind == Node::Kind::Apply || node.kind == Node::Kind::LookUp);
+  const bool is_open = node.backend == Backend::Auto && node.is_function();
   const Backend backend = is_open ? choice : node.backend;
   if (!is_table_backend(backend)) return Backend::Lhe;
   return catalogue[backend].limits().lone_tables && !is_byte_table(node) ? Backend::Lhe : backend;
@@ -92,7 +89,7 @@ void choose_regions(const Window& window, std::span<const NodeQuote> quotes, Bac
   for (size_t node = 0; node < quotes.size(); ++node) {
     const Node& made = window.graph.nodes()[node];
     for (const Value operand : made.operands) {
-      if (!is_secret(operand) || !is_cheap(operand - kFirstNode) || made.kind == Node::Kind::Patch) continue;
+      if (!is_secret(operand) || !is_cheap(operand - kFirstNode) || made.as<operation::Patch>()) continue;
       (is_cheap(node) ? read_inside : read_outside)[operand - kFirstNode] = true;
       if (is_cheap(node)) regions.join(node, operand - kFirstNode);
     }
@@ -157,7 +154,7 @@ std::vector<Backend> contenders(const Dispatch& dispatch) {
 }
 
 Plan plan_window(const Window& window, const PlanOptions& options, Carry& carry) {
-  Draft best = quickest_draft(window, options, carry);
+  Draft best = quickest_draft(options.optimise ? simplified(window) : window, options, carry);
   carry = std::move(best.carry);
   return std::move(best.plan);
 }

@@ -27,9 +27,9 @@ Signal Network::read_bit(Backend backend, const Word& word, unsigned position) {
     }
     const Circuit::Cut& cut = circuit_.cuts[selector / 2];
     const Bit plain = inverted ? inverse(bit) : bit;
-    if (cut.kind == Circuit::Cut::Kind::Fresh)
-      return enter({plain, true, cut.a, cut.b, {}, 2 * cut.c + selector % 2}) ^ inverted;
-    if (cut.kind == Circuit::Cut::Kind::Digit)
+    if (const Circuit::Cut::Fresh* const fresh = cut.fresh())
+      return enter({plain, true, fresh->source, fresh->byte, {}, 2 * fresh->digit + selector % 2}) ^ inverted;
+    if (cut.is_computed())
       return enter({.bit = plain, .digit = cut.digit, .position = selector % 2}) ^ inverted;
   }
   return enter(
@@ -104,7 +104,7 @@ Operand Network::leave(Backend backend, Signal low, Signal high) {
 }
 
 Word Network::word_of(Backend backend, const Signals& bits) {
-  Word word{static_cast<unsigned>(bits.size())};
+  Word word(bits.size());
   for (unsigned digit = 0; digit < word.digits(); ++digit) {
     const std::array<Signal, 2> pair = {bits[2 * digit], bits[2 * digit + 1]};
     const bool leaves = is_computed(pair[0]) || is_computed(pair[1]);
@@ -115,7 +115,7 @@ Word Network::word_of(Backend backend, const Signals& bits) {
     }
     if (!leaves) continue;
     words_.bind(word, digit, {.digit = leave(backend, pair[0], pair[1])});
-    word.dormant = true;
+    word.unrefreshed = true;
     for (unsigned half = 0; half < 2; ++half) {
       const Edge edge = word.bits[2 * digit + half].edge;
       if (!is_constant(edge)) by_selector_.try_emplace(circuit_.diagrams.selector(edge), pair[half]);

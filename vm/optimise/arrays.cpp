@@ -10,10 +10,8 @@ Word Arrays::element(const PageLeaf& page, uint32_t byte, unsigned width) {
   Word word = Words::unknown(width);
   for (unsigned digit = 0; digit < word.digits(); ++digit) {
     Circuit::Cut cut{.digit = turned(page.leaf, -(byte + place_of_digit(digit)))};
-    if (page.fresh) {
-      cut.kind = Circuit::Cut::Kind::Fresh;
-      cut.a = page.fresh->first, cut.b = page.fresh->second + byte + digit / 4, cut.c = digit % 4;
-    }
+    if (page.fresh)
+      cut.origin = Circuit::Cut::Fresh{page.fresh->first, page.fresh->second + byte + digit / 4, digit % 4};
     if (cut.digit.is_plain) {
       const unsigned from = -cut.digit.turn & (2 * kDegree - 1);
       const unsigned eighths = circuit_.plains[cut.digit.index][from % kDegree];
@@ -22,7 +20,7 @@ Word Arrays::element(const PageLeaf& page, uint32_t byte, unsigned width) {
     }
     words_.bind(word, digit, cut);
   }
-  word.dormant = !page.fresh;
+  word.unrefreshed = !page.fresh;
   return word;
 }
 
@@ -164,12 +162,14 @@ std::vector<PageLeaf> Arrays::store(std::vector<PageLeaf> pages, uint32_t first,
   circuit_.flatten(std::array{guard}, 1);
   const Access access = prepare(pages, first, index, value.width, 0);
 
-  // The change is new - old. Adding it cancels the old element's noise, but not what fetching it added.
+  // The change is new - old. Adding it cancels the old element's noise, but not what fetching it added. The
+  // new value may be the old one negated, by this very fetch: that error is then doubled, and its variance
+  // counts four times.
   std::vector<Operand> terms;
   append_clean(terms, value, 0,
                std::max(circuit_.budget() / 6, circuit_.noise(pages.front().leaf) - access.depth - 1));
   terms = {circuit_.add_disjoint(std::move(terms))};
-  const double noise = circuit_.noise(terms[0]) + access.depth;
+  const double noise = circuit_.noise(terms[0]) + 3 * access.depth;
   append_removal(terms, fetch(pages, access), 0, value.width);
   double floor = 0;
   for (const Operand term : terms) floor += circuit_.floor(term);

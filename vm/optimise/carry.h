@@ -1,7 +1,5 @@
 #pragma once
 
-#include <array>
-#include <optional>
 #include <vector>
 
 #include "vm/plan/plan.h"
@@ -23,8 +21,13 @@ struct Carry {
   /// A word or, if it has `bytes`, a page in its first leaf.
   struct Value {
     uint32_t bytes = 0;
-    std::array<Bit, 16> bits;
-    std::array<Leaf, 8> leaves;  ///< For each digit that is not constant.
+    std::vector<Bit> bits;
+    std::vector<Leaf> leaves;  ///< For each digit; those of constant ones mean nothing.
+
+    bool has_leaf(size_t digit) const {
+      return bytes > 0 || bits[2 * digit].kind != Bit::Kind::Constant ||
+             bits[2 * digit + 1].kind != Bit::Kind::Constant;
+    }
   };
 
   std::vector<Value> values;

@@ -6,14 +6,42 @@
 
 #include "lutra/error.h"
 #include "vm/hash.h"
+#include "vm/overloaded.h"
 
 namespace lutra::vm {
 
-Circuit::Circuit(const runtime::lhe::NoiseModel& model)
-    : unit_(model.cmux),
-      trace_noise_(model.trace / unit_),
-      budget_((model.limit - 2 * model.rounding) / unit_ - 1) {
-  constexpr double kLeastBudget = 128;  // For the widest column of a product of words, and its carries.
+namespace {
+
+uint64_t hash_of_leaf(const Circuit::Leaf& leaf) {
+  using Leaf = Circuit::Leaf;
+  uint64_t hash = std::visit(
+      Overloaded{[](Leaf::Input input) { return hash_of(input.source, input.byte); },
+                 [](Leaf::Carried carried) { return hash_of(carried.slot); },
+                 [](Leaf::Branch branch) { return hash_of(branch.condition); },
+                 [](Leaf::Digit digit) { return hash_of(digit.low, digit.high); },
+                 [](Leaf::Add) { return hash_of(); }, [](Leaf::Trace trace) { return hash_of(trace.keep); },
+                 [](Leaf::Weigh weigh) { return hash_of(weigh.form, weigh.factor, weigh.constant); },
+                 [](Leaf::Gate gate) { return hash_of(gate.number); },
+                 [](Leaf::Exit exit) { return hash_of(exit.number); }},
+      leaf.operation);
+  for (const Operand operand : leaf.operands) hash = mix(hash, key_of(operand));
+  return hash;
+}
+
+}  // namespace
+
+std::array<Edge, 2> Circuit::Leaf::functions() const {
+  if (const auto* const branch = std::get_if<Branch>(&operation)) return {branch->condition, kFalse};
+  if (const auto* const digit = std::get_if<Digit>(&operation)) return {digit->low, digit->high};
+  return {kFalse, kFalse};
+}
+
+Circuit::Circuit(const runtime::lhe::NoiseModel& model, std::stop_token stop)
+    : effort(std::move(stop)),
+      model_(model),
+      trace_noise_(model.trace / model.cmux),
+      budget_((model.limit - 2 * model.rounding) / model.cmux - 1) {
+  constexpr double kLeastBudget = 128;  // A table's index, and a count of 64 bits, must each fit with room.
   if (budget_ < kLeastBudget) throw Error("these parameters allow fewer than 128 CMuxes between refreshes");
   for (unsigned low = 0; low < 2; ++low) constants_[low] = plain({runtime::lhe::digit_eighths(0, low)});
 }
@@ -34,12 +62,11 @@ Operand Circuit::plain(const Plain& polynomial) {
 }
 
 Operand Circuit::intern(Leaf leaf) {
-  uint64_t hash = hash_of(leaf.kind, leaf.a, leaf.b);
-  for (const Operand operand : leaf.operands) hash = mix(hash, key_of(operand));
+  effort.spend();
+  const uint64_t hash = hash_of_leaf(leaf);
   for (auto [at, end] = leaves_by_hash_.equal_range(hash); at != end; ++at) {
     Leaf& known = leaves[at->second];
-    if (known.kind == leaf.kind && known.a == leaf.a && known.b == leaf.b &&
-        known.operands == leaf.operands) {
+    if (known.operation == leaf.operation && known.operands == leaf.operands) {
       known.noise = std::min(known.noise, leaf.noise);  // Its selectors may have become real since.
       known.floor = std::min(known.floor, leaf.floor);
       return {at->second};
@@ -51,11 +78,11 @@ Operand Circuit::intern(Leaf leaf) {
 }
 
 Operand Circuit::input(uint32_t source, uint32_t byte, double noise) {
-  return intern({Leaf::Kind::Input, source, byte, {}, noise, noise});
+  return intern({Leaf::Input{source, byte}, {}, noise, noise});
 }
 
 Operand Circuit::carried(uint32_t slot, double noise) {
-  return intern({Leaf::Kind::Carried, slot, 0, {}, noise, noise});
+  return intern({Leaf::Carried{slot}, {}, noise, noise});
 }
 
 bool Circuit::is_lone(Operand operand) const {
@@ -69,9 +96,7 @@ Operand Circuit::branch(Edge condition, Operand one, Operand zero) {
   // Digits that lie equally far apart in the same two leaves share a branch.
   const int turn = zero.turn;
   const double added = diagrams.depth(condition);
-  return turned(intern({Leaf::Kind::Branch,
-                        condition,
-                        0,
+  return turned(intern({Leaf::Branch{condition},
                         {turned(zero, -turn), turned(one, -turn)},
                         std::max(noise(one), noise(zero)) + added,
                         std::max(floor(one), floor(zero)) + added,
@@ -87,16 +112,14 @@ Operand Circuit::digit(Edge low, Edge high) {
   if (diagrams.is_composite(low) || diagrams.is_composite(high))
     line_ = std::prev(lines_.upper_bound(std::max(low, high)))->second;
   const Operand made =
-      high == kFalse
-          ? branch(low, constants_[1], constants_[0])
-          : intern({Leaf::Kind::Digit, low, high, {constants_[0], constants_[1]}, noise, noise, true});
+      high == kFalse ? branch(low, constants_[1], constants_[0])
+                     : intern({Leaf::Digit{low, high}, {constants_[0], constants_[1]}, noise, noise, true});
   line_ = user;
   return made;
 }
 
 Operand Circuit::trace(Operand operand, unsigned keep) {
-  return intern(
-      {Leaf::Kind::Trace, keep, 0, {operand}, noise(operand) + trace_noise_, trace_noise_, keep == 1});
+  return intern({Leaf::Trace{keep}, {operand}, noise(operand) + trace_noise_, trace_noise_, keep == 1});
 }
 
 Operand Circuit::add_disjoint(std::vector<Operand> terms) {
@@ -122,7 +145,7 @@ Operand Circuit::add(std::vector<Operand> terms, double noise, double floor) {
     return true;
   });
   if (plain_terms > 0 || terms.empty()) terms.push_back(plain(sum));
-  return terms.size() == 1 ? terms[0] : intern({Leaf::Kind::Add, 0, 0, std::move(terms), noise, floor});
+  return terms.size() == 1 ? terms[0] : intern({Leaf::Add{}, std::move(terms), noise, floor});
 }
 
 uint32_t Circuit::add_cut(Cut cut) {
@@ -134,8 +157,7 @@ uint32_t Circuit::add_cut(Cut cut) {
     if (!cut.real) depths = defined;
   }
   cut.leaves_before = leaves.size();
-  const bool computed =
-      cut.kind == Cut::Kind::Digit && !cut.digit.is_plain && leaves[cut.digit.index].line != 0;
+  const bool computed = cut.is_computed() && !cut.digit.is_plain && leaves[cut.digit.index].line != 0;
   cut.line = computed ? leaves[cut.digit.index].line : line_;
   cuts.push_back(cut);
   const uint32_t low = diagrams.add_selector(depths[0]);

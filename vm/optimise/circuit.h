@@ -2,18 +2,19 @@
 
 #include <array>
 #include <map>
+#include <memory>
 #include <span>
+#include <stop_token>
 #include <unordered_map>
+#include <variant>
 #include <vector>
 
 #include "runtime/lhe/noise.h"
 #include "vm/optimise/diagrams.h"
+#include "vm/plan/cost.h"
 #include "vm/plan/plan.h"
 
 namespace lutra::vm {
-
-/// What a refresh costs, in CMuxes.
-inline constexpr unsigned kRefreshCost = 500;
 
 /// The coefficient of a leaf that holds digit `digit` of a word that starts it, as in a page.
 constexpr int place_of_digit(unsigned digit) { return kDegree / 4 * (digit % 4) + digit / 4; }
@@ -24,18 +25,50 @@ constexpr int place_of_digit(unsigned digit) { return kDegree / 4 * (digit % 4) 
 class Circuit {
  public:
   struct Leaf {
-    enum class Kind : uint8_t {
-      Input,    ///< Input file `a`, from byte `b`.
-      Carried,  ///< Slot `a`.
-      Branch,   ///< (zero, one), chosen by the function `a`.
-      Digit,    ///< The functions `a` and `b` as its low and high bit. Operands: 1/8 and 3/8.
-      Add,
-      Trace,  ///< Keeps `a` coefficients.
-      Gate,   ///< Stands for gate `a` of the table backends' network, and holds nothing itself.
-      Exit,   ///< Exit `a` of that network.
+    /// A page of an input file.
+    struct Input {
+      uint32_t source, byte;
+      bool operator==(const Input&) const = default;
     };
-    Kind kind = Kind::Add;
-    uint32_t a = 0, b = 0;
+    struct Carried {
+      uint32_t slot;
+      bool operator==(const Carried&) const = default;
+    };
+    /// (zero, one)
+    struct Branch {
+      Edge condition;
+      bool operator==(const Branch&) const = default;
+    };
+    /// (1/8, 3/8)
+    struct Digit {
+      Edge low, high;
+      bool operator==(const Digit&) const = default;
+    };
+    struct Add {
+      bool operator==(const Add&) const = default;
+    };
+    struct Trace {
+      unsigned keep;
+      bool operator==(const Trace&) const = default;
+    };
+    /// As `step::Weigh`.
+    struct Weigh {
+      uint32_t form;
+      uint16_t factor, constant;
+      bool operator==(const Weigh&) const = default;
+    };
+    /// Stands for a gate of the table backends' network, and holds nothing itself.
+    struct Gate {
+      uint32_t number;
+      bool operator==(const Gate&) const = default;
+    };
+    /// A digit that leaves that network.
+    struct Exit {
+      uint32_t number;
+      bool operator==(const Exit&) const = default;
+    };
+
+    std::variant<Add, Input, Carried, Branch, Digit, Trace, Weigh, Gate, Exit> operation;
     std::vector<Operand> operands;
     double noise = 0;   ///< Of the coefficients that hold digits.
     double floor = 0;   ///< Of those that are known to be zero.
@@ -43,9 +76,7 @@ class Circuit {
     uint32_t line = 0;
 
     /// The functions that steer it; constants where there are fewer than two.
-    std::array<Edge, 2> functions() const {
-      return {kind == Kind::Branch || kind == Kind::Digit ? a : kFalse, kind == Kind::Digit ? b : kFalse};
-    }
+    std::array<Edge, 2> functions() const;
   };
 
   static constexpr Edge kUndefined = UINT32_MAX;
@@ -55,27 +86,38 @@ class Circuit {
   /// A cut of a digit is not yet a refresh. If its bits have definitions, each CMux that one of them steers
   /// can be replaced by that whole diagram; which is cheaper is settled once all the uses are known.
   struct Cut {
-    enum class Kind : uint8_t {
-      Fresh,    ///< Digit `c` of byte `b` of input file `a`.
-      Carried,  ///< Slots `a` and `b`.
-      Digit,
+    /// By a refresh of `digit`.
+    struct Computed {};
+    /// By expanding a byte of an input file.
+    struct Fresh {
+      uint32_t source, byte, digit;
     };
-    Kind kind = Kind::Digit;
+    /// Only the low selector, which the previous window made.
+    struct Carried {
+      uint32_t slot;
+    };
+
+    std::variant<Computed, Fresh, Carried> origin;
     Operand digit;
     std::array<Edge, 2> definitions = {kUndefined, kUndefined};
-    uint32_t a = 0, b = 0, c = 0;
     bool real = true;     ///< Its selectors are ciphertexts; otherwise it is open, or settled as diagrams.
     bool single = false;  ///< The digit's high bit is 0.
     uint32_t leaves_before = 0;
     uint32_t line = 0;
+
+    bool is_computed() const { return std::holds_alternative<Computed>(origin); }
+    const Fresh* fresh() const { return std::get_if<Fresh>(&origin); }
   };
 
-  explicit Circuit(const runtime::lhe::NoiseModel& model);
+  explicit Circuit(const runtime::lhe::NoiseModel& model, std::stop_token stop = {});
+  Circuit(const Circuit&) = delete;
+
+  const runtime::lhe::NoiseModel& model() const { return model_; }
 
   /// The most noise that a digit may have here. What is left of the model's limit is for packing.
   double budget() const { return budget_; }
   /// The variance of one CMux.
-  double unit() const { return unit_; }
+  double unit() const { return model_.cmux; }
   /// Charges what follows to a source line, and returns the one before.
   uint32_t set_line(uint32_t line);
   uint32_t line() const { return line_; }
@@ -91,12 +133,16 @@ class Circuit {
   Operand digit(Edge low, Edge high);
   Operand trace(Operand operand, unsigned keep);
   Operand gate(uint32_t number, std::vector<Operand> needs) {
-    return intern({Leaf::Kind::Gate, number, 0, std::move(needs)});
+    return intern({Leaf::Gate{number}, std::move(needs)});
   }
   Operand exit(uint32_t number, Operand gate, double variance) {
-    return intern({Leaf::Kind::Exit, number, 0, {gate}, variance / unit_, variance / unit_});
+    return intern({Leaf::Exit{number}, {gate}, variance / unit(), variance / unit()});
   }
-  /// For terms whose digits lie where the others are zero.
+  Operand weigh(const step::Weigh& step, double variance) {
+    return intern(
+        {Leaf::Weigh{step.form, step.factor, step.constant}, {}, variance / unit(), variance / unit()});
+  }
+  /// For terms whose digits lie where the others are zero. Errors in different coefficients are uncorrelated.
   Operand add_disjoint(std::vector<Operand> terms);
   /// For sums whose noise only the caller can bound.
   Operand add(std::vector<Operand> terms, double noise, double floor);
@@ -112,15 +158,18 @@ class Circuit {
   /// Commits to as many refreshes as bring the depths of `edges` to `most` in all, the deepest first.
   void flatten(std::span<const Edge> edges, double most);
 
-  Diagrams diagrams;
+  Effort effort;
+  Diagrams diagrams{effort};
   std::vector<Leaf> leaves;
   std::vector<Cut> cuts;
   std::vector<Plain> plains;
+  std::vector<std::shared_ptr<const LinearForm>> forms;
 
  private:
   Operand intern(Leaf leaf);
 
-  double unit_, trace_noise_, budget_;
+  runtime::lhe::NoiseModel model_;
+  double trace_noise_, budget_;
   std::unordered_multimap<uint64_t, uint32_t> leaves_by_hash_, plains_by_hash_;
   std::array<Operand, 2> constants_;
   uint32_t line_ = 0;

@@ -6,7 +6,18 @@
 
 namespace lutra::vm {
 
-Diagrams::Diagrams() : nodes_(1), unique_(4096), memos_(2048) {}
+Diagrams::Diagrams(Effort& effort) : effort_(effort), nodes_(1), unique_(4096), memos_(2048) {}
+
+void Diagrams::begin_trial(size_t nodes) {
+  constexpr uint64_t kStepsANode = 4;  // Most steps find a node that exists.
+  const uint64_t steps = std::min(kStepsANode * nodes, effort_.allowance());
+  trial_ = {nodes_.size() + nodes, effort_.spent(), effort_.spent() + steps};
+}
+
+void Diagrams::end_trial() {
+  effort_.withdraw(effort_.spent() - trial_->first_step);
+  trial_.reset();
+}
 
 uint32_t Diagrams::add_selector(unsigned depth) {
   depths_.push_back(std::max(depth, 1U));
@@ -64,6 +75,7 @@ Edge Diagrams::choose(Edge condition, Edge yes, Edge no) {
     return known.result ^ flip;
   }
   if (failed()) return kFalse;
+  effort_.spend();
 
   const uint64_t top = std::max({level(condition), level(yes), level(no)});
   const auto at_zero = [&](Edge edge) { return level(edge) == top ? low(edge) : edge; };
@@ -83,6 +95,9 @@ Edge Diagrams::shift(Edge edge, int by) {
   if (const Memo& known = memo(tag, by, 0); known.x == tag && known.y == static_cast<Edge>(by)) {
     return known.result ^ flip;
   }
+  if (failed()) return kFalse;
+  effort_.spend();
+
   const Node node = at(edge);
   const Edge zero = shift(node.low, by);
   const Edge one = shift(node.high, by);
@@ -97,6 +112,7 @@ void Diagrams::collect(Edge edge, bool skip_claimed, std::vector<Edge>& found) {
   Node& node = nodes_[edge >> 1];
   if (is_constant(edge) || node.visit == visit_ || (skip_claimed && node.claimed)) return;
   node.visit = visit_;
+  effort_.spend();
   collect(node.low, skip_claimed, found);
   collect(node.high, skip_claimed, found);
   found.push_back(edge & ~1U);

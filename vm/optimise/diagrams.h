@@ -2,8 +2,10 @@
 
 #include <cstddef>
 #include <cstdint>
-#include <limits>
+#include <optional>
 #include <vector>
+
+#include "vm/optimise/effort.h"
 
 namespace lutra::vm {
 
@@ -22,7 +24,7 @@ class Diagrams {
  public:
   static constexpr int kCondition = 1 << 24;
 
-  Diagrams();
+  explicit Diagrams(Effort& effort);
 
   /// Returns the new selector's number. `depth` is how many CMuxes in a row it stands for.
   uint32_t add_selector(unsigned depth);
@@ -57,10 +59,15 @@ class Diagrams {
   size_t count_unclaimed(const std::vector<Edge>& roots);
   size_t claim(Edge edge);
 
-  /// Until `end_trial`, gives up once it has made `nodes` more; results are then meaningless.
-  void begin_trial(size_t nodes) { limit_ = nodes_.size() + nodes; }
-  bool failed() const { return nodes_.size() >= limit_; }
-  void end_trial() { limit_ = std::numeric_limits<size_t>::max(); }
+  /// Until `end_trial`, gives up once it has made `nodes` more, or taken more steps than those warrant or
+  /// than the allowance has; results are then meaningless. `choose` and `shift` can take exponential time, so
+  /// outside a trial they are given only single selectors and what is known to stay narrow.
+  void begin_trial(size_t nodes);
+  bool in_trial() const { return trial_.has_value(); }
+  bool failed() const {
+    return trial_ && (nodes_.size() >= trial_->most_nodes || effort_.spent() >= trial_->last_step);
+  }
+  void end_trial();
 
  private:
   struct Node {
@@ -74,6 +81,10 @@ class Diagrams {
   struct Memo {
     Edge x = 0, y = 0, z = 0, result = 0;
   };
+  struct Trial {
+    size_t most_nodes;
+    uint64_t first_step, last_step;
+  };
 
   static uint64_t key_of(uint32_t selector, int position) {
     return uint64_t(position + kCondition) << 32 | selector;
@@ -85,12 +96,13 @@ class Diagrams {
   Memo& memo(Edge x, Edge y, Edge z);
   void collect(Edge edge, bool skip_claimed, std::vector<Edge>& found);
 
+  Effort& effort_;
   std::vector<Node> nodes_;
   std::vector<uint32_t> unique_;  ///< Open addressing; 0 is free.
   std::vector<Memo> memos_;
   std::vector<uint16_t> depths_;
   uint32_t visit_ = 0;
-  size_t limit_ = std::numeric_limits<size_t>::max();
+  std::optional<Trial> trial_;
 };
 
 }  // namespace lutra::vm

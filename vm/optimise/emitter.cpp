@@ -4,6 +4,8 @@
 #include <bit>
 #include <utility>
 
+#include "vm/overloaded.h"
+
 namespace lutra::vm {
 namespace {
 
@@ -26,9 +28,11 @@ Emitter::Emitter(Circuit& circuit, const Demand& demand, Plan& plan, std::span<c
       last_uses_(demand.uses.size()) {
   for (uint32_t index = 0; index < circuit.cuts.size(); ++index) {
     const Circuit::Cut& cut = circuit.cuts[index];
-    if (cut.kind == Circuit::Cut::Kind::Fresh) fresh_bytes_[{cut.a, cut.b}].push_back(index);
-    if (cut.kind == Circuit::Cut::Kind::Carried) selectors_[2 * index] = cut.a;
+    if (cut.fresh()) fresh_bytes_[{cut.fresh()->source, cut.fresh()->byte}].push_back(index);
+    if (const auto* const carried = std::get_if<Circuit::Cut::Carried>(&cut.origin))
+      selectors_[2 * index] = carried->slot;
   }
+  plan.forms = circuit.forms;
   std::vector<bool> reached(circuit.leaves.size());
   std::vector<uint32_t> todo;
   for (const Operand root : roots) {
@@ -46,7 +50,8 @@ Emitter::Emitter(Circuit& circuit, const Demand& demand, Plan& plan, std::span<c
   if (tables) tables_ = tables->emitter(reached, plan, [this](Operand leaf) { return operand(leaf); });
   for (uint32_t leaf = 0; leaf < reached.size(); ++leaf) {
     // A page of an input is as good in the file until something reads it.
-    if (reached[leaf] && circuit.leaves[leaf].kind != Circuit::Leaf::Kind::Input) emit_with_inputs(leaf);
+    if (reached[leaf] && !std::holds_alternative<Circuit::Leaf::Input>(circuit.leaves[leaf].operation))
+      emit_with_inputs(leaf);
   }
   for (const uint32_t selector : selectors) {
     const Circuit::Cut& cut = circuit.cuts[demand.homes[selector] / 2];
@@ -70,7 +75,7 @@ void Emitter::find_digits(Edge edge, uint32_t leaf, std::vector<uint32_t>& input
     const Circuit::Cut& cut = circuit_.cuts[selector / 2];
     if (!cut.real) {
       find_digits(cut.definitions[selector % 2], leaf, inputs);
-    } else if (cut.kind == Circuit::Cut::Kind::Digit && !cut.digit.is_plain) {
+    } else if (cut.is_computed() && !cut.digit.is_plain) {
       inputs.push_back(cut.digit.index);
     }
   }
@@ -107,30 +112,24 @@ std::optional<uint32_t> Emitter::slot_of(uint32_t selector) const {
 }
 
 Operand Emitter::emit_leaf(const Circuit::Leaf& leaf) {
-  using Kind = Circuit::Leaf::Kind;
+  using Leaf = Circuit::Leaf;
   std::vector<Operand> operands;
   operands.reserve(leaf.operands.size());
   for (const Operand given : leaf.operands) operands.push_back(operand(given));
   line_ = leaf.line;
-  switch (leaf.kind) {
-    case Kind::Input:
-      return emit_step(step::Page{leaf.a, leaf.b}, {});
-    case Kind::Carried:
-      return {leaf.a};
-    case Kind::Gate:
-      tables_->emit_gate(leaf.a);
-      return {};
-    case Kind::Exit:
-      return tables_->exit(leaf.a);
-    case Kind::Branch:
-      return emit_branch(leaf.a, operands[1], operands[0]);
-    case Kind::Digit:
-      return emit_digit(leaf.a, leaf.b);
-    case Kind::Trace:
-      return emit_step(step::Trace{leaf.a}, operands);
-    default:
-      return emit_step(step::Add{}, operands);
-  }
+  return std::visit(
+      Overloaded{[&](Leaf::Input input) { return emit_step(step::Page{input.source, input.byte}, {}); },
+                 [&](Leaf::Carried carried) { return Operand{carried.slot}; },
+                 [&](Leaf::Branch branch) { return emit_branch(branch.condition, operands[1], operands[0]); },
+                 [&](Leaf::Digit digit) { return emit_digit(digit.low, digit.high); },
+                 [&](Leaf::Add) { return emit_step(step::Add{}, operands); },
+                 [&](Leaf::Trace trace) { return emit_step(step::Trace{trace.keep}, operands); },
+                 [&](Leaf::Weigh weigh) {
+                   return emit_step(step::Weigh{weigh.form, weigh.factor, weigh.constant}, {});
+                 },
+                 [&](Leaf::Gate gate) { return tables_->emit_gate(gate.number), Operand{}; },
+                 [&](Leaf::Exit exit) { return tables_->exit(exit.number); }},
+      leaf.operation);
 }
 
 Operand Emitter::emit_branch(Edge edge, Operand one, Operand zero) {
@@ -229,13 +228,11 @@ Operand Emitter::emit_choice(uint32_t selector, Operand one, Operand zero) {
 }
 
 uint32_t Emitter::emit_selector(uint32_t selector) {
-  using Kind = Circuit::Cut::Kind;
   selector = demand_.homes[selector];
   const Circuit::Cut& cut = circuit_.cuts[selector / 2];
   const uint64_t idle = selectors_made_ - std::exchange(last_uses_[selector], selectors_made_);
-  if (cut.kind == Kind::Carried) return selectors_[selector];
-  if (selectors_[selector] != kNoSlot &&
-      idle <= (cut.kind == Kind::Fresh ? kFreshLifetime : kRefreshedLifetime)) {
+  if (std::holds_alternative<Circuit::Cut::Carried>(cut.origin)) return selectors_[selector];
+  if (selectors_[selector] != kNoSlot && idle <= (cut.fresh() ? kFreshLifetime : kRefreshedLifetime)) {
     return selectors_[selector];
   }
 
@@ -243,22 +240,22 @@ uint32_t Emitter::emit_selector(uint32_t selector) {
   uint8_t bits = 0;
   Operation operation;
   std::vector<Operand> operands;
-  if (cut.kind == Kind::Fresh) {
-    for (const uint32_t index : fresh_bytes_.at({cut.a, cut.b})) {
+  if (cut.fresh()) {
+    for (const uint32_t index : fresh_bytes_.at({cut.fresh()->source, cut.fresh()->byte})) {
       for (const unsigned half : {0, 1}) {
-        const unsigned bit = 2 * circuit_.cuts[index].c + half;
+        const unsigned bit = 2 * circuit_.cuts[index].fresh()->digit + half;
         made[bit] = 2 * index + half;
         bits |= (demand_.uses[made[bit]] > 0) << bit;
       }
     }
-    operation = step::Expand{cut.a, cut.b, bits};
+    operation = step::Expand{cut.fresh()->source, cut.fresh()->byte, bits};
   } else {
     bits = (demand_.uses[made[0]] > 0) | (demand_.uses[made[1]] > 0) << 1;
     operation = step::Refresh{bits, static_cast<float>(circuit_.noise(cut.digit) * circuit_.unit())};
   }
   const uint32_t user = line_;
-  if (cut.kind == Kind::Digit) operands = {operand(cut.digit)};
-  line_ = cut.kind == Kind::Digit ? cut.line : user;
+  if (cut.is_computed()) operands = {operand(cut.digit)};
+  line_ = cut.is_computed() ? cut.line : user;
   uint32_t slot = emit_step(operation, operands).index;
   line_ = user;
   selectors_made_ += std::popcount(bits);
@@ -269,6 +266,7 @@ uint32_t Emitter::emit_selector(uint32_t selector) {
 }
 
 Operand Emitter::emit_step(const Operation& operation, std::span<const Operand> operands) {
+  circuit_.effort.spend();
   return plan_.add(operation, operands, line_);
 }
 

@@ -7,7 +7,7 @@ namespace lutra::vm {
 namespace {
 
 /// What it costs, in CMuxes, to refresh one bit of a word.
-constexpr size_t kBitCost = kRefreshCost / 2;
+constexpr size_t kBitCost = kRefreshCmuxes / 2;
 /// A diagram over selectors alone may have this many nodes for each bit of its operands.
 constexpr size_t kFreeNodes = 12;
 /// Partial results that a trial may make for each node that it may keep.
@@ -20,17 +20,19 @@ bool Words::trial(size_t most_nodes, const Build& build, std::vector<Edge>& resu
   result = build();
   const bool failed = diagrams_.failed();
   diagrams_.end_trial();
-  const auto is_low = [&](Edge edge) { return diagrams_.height(edge) <= circuit_.budget() / 3; };
+  const auto is_low = [&](Edge edge) { return diagrams_.height(edge) <= most_height(); };
   return !failed && std::ranges::all_of(result, is_low) && diagrams_.count_unclaimed(result) <= most_nodes;
 }
 
 bool Words::attempt(std::span<Word* const> operands, size_t nodes_a_bit, bool certain, const Build& build,
                     std::vector<Edge>& result) {
   size_t bits = 0;
+  size_t widest = 16;
   for (Word* word : operands) {
-    bits += word->width;
+    bits += word->significant_bits();
+    widest = std::max<size_t>(widest, word->width);
     // Composing costs more with every step, so a cut is due once it has cost half as much as one.
-    if (2 * word->rent > kBitCost * composite_bits(*word)) cut(*word);
+    if (2 * word->extra_cmuxes > kBitCost * composite_bits(*word)) cut(*word);
   }
   for (;;) {
     Word* largest = nullptr;
@@ -38,7 +40,9 @@ bool Words::attempt(std::span<Word* const> operands, size_t nodes_a_bit, bool ce
     size_t open_bits = 0;
     for (Word* word : operands) open_bits += composite_bits(*word);
     if (open_bits == 0 && certain) return result = build(), true;
-    if (trial(kFreeNodes * bits + nodes_a_bit * std::min<size_t>(open_bits, 32), build, result)) return true;
+    if (trial(kFreeNodes * std::max(bits, widest) + nodes_a_bit * std::min(open_bits, 2 * widest), build,
+              result))
+      return true;
     for (Word* word : operands) {
       if (composite_bits(*word) == 0) continue;
       std::vector<Edge> edges;
@@ -48,11 +52,13 @@ bool Words::attempt(std::span<Word* const> operands, size_t nodes_a_bit, bool ce
     }
     if (!largest) return false;
     cut(*largest);
+    if (circuit_.effort.allowance() > 0) continue;
+    for (Word* word : operands) cut(*word);
   }
 }
 
 Word Words::bitwise(Word& x, Word& y, Edge (Diagrams::*operation)(Edge, Edge)) {
-  Word word{x.width};
+  Word word(x.width);
   const auto build = [&] {
     std::vector<Edge> edges;
     for (unsigned i = 0; i < x.width; ++i) {
@@ -67,19 +73,22 @@ Word Words::bitwise(Word& x, Word& y, Edge (Diagrams::*operation)(Edge, Edge)) {
   };
   std::vector<Edge> edges;
   attempt(std::array{&x, &y}, kBitCost / 4, true, build, edges);
-  for (unsigned i = 0; i < x.width; ++i) word.bits[i] = add_up_parity(word.bits[i], circuit_.budget() * 0.7);
-  word.rent = std::max(x.rent, y.rent);
-  word.dormant = (x.dormant || y.dormant) && composite_bits(word) == 0;
+  for (unsigned i = 0; i < x.width; ++i) word.bits[i] = add_up_parity(word.bits[i], true);
+  word.extra_cmuxes = std::max(x.extra_cmuxes, y.extra_cmuxes);
+  word.unrefreshed = (x.unrefreshed || y.unrefreshed) && composite_bits(word) == 0;
   return word;
 }
 
-Bit Words::compare(Word& x, Word& y, const std::function<Edge(unsigned, Edge, Edge, Edge)>& stage,
-                   Edge start) {
+Bit Words::compare(Word& x, Word& y, const Stage& stage, Edge start) {
+  const unsigned width = std::max(x.signed_bits(), y.signed_bits());
   const auto build = [&] {
     Edge below = start;
-    for (unsigned i = 0; i < x.width; ++i) {
+    for (unsigned i = 0; i < width; ++i) {
+      // Where the noise leaves no room for the whole chain, its lower part is refreshed.
+      if (!diagrams_.in_trial() && diagrams_.height(below) + 2 > most_height())
+        below = at({condition({below})}, static_cast<int>(i) - 1);
       const Edge a = at(x.bits[i], i);
-      below = stage(i, a, at(y.bits[i], i), below);
+      below = stage(i + 1 == width, a, at(y.bits[i], i), below);
     }
     return std::vector{below};
   };
@@ -88,9 +97,10 @@ Bit Words::compare(Word& x, Word& y, const std::function<Edge(unsigned, Edge, Ed
   const size_t paid = diagrams_.claim(result[0]);
   const size_t open_x = composite_bits(x);
   const size_t open_y = composite_bits(y);
-  if (open_x + open_y > 0 && paid > 3 * x.width) {
-    x.rent += (paid - 3 * x.width) * open_x / (open_x + open_y);
-    y.rent += (paid - 3 * x.width) * open_y / (open_x + open_y);
+  const size_t usual = 3 * width;
+  if (open_x + open_y > 0 && paid > usual) {
+    x.extra_cmuxes += (paid - usual) * open_x / (open_x + open_y);
+    y.extra_cmuxes += (paid - usual) * open_y / (open_x + open_y);
   }
   return {condition({result[0]}), 0};
 }
@@ -98,8 +108,8 @@ Bit Words::compare(Word& x, Word& y, const std::function<Edge(unsigned, Edge, Ed
 Bit Words::less(Word& x, Word& y, bool is_signed) {
   return compare(
       x, y,
-      [&](unsigned bit, Edge a, Edge b, Edge below) {
-        if (is_signed && bit + 1 == x.width) std::swap(a, b);
+      [&](bool is_top, Edge a, Edge b, Edge below) {
+        if (is_signed && is_top) std::swap(a, b);
         return diagrams_.choose(diagrams_.differ(a, b), b, below);
       },
       kFalse);
@@ -108,7 +118,7 @@ Bit Words::less(Word& x, Word& y, bool is_signed) {
 Bit Words::equal(Word& x, Word& y) {
   return compare(
       x, y,
-      [&](unsigned, Edge a, Edge b, Edge below) {
+      [&](bool, Edge a, Edge b, Edge below) {
         return diagrams_.choose(diagrams_.differ(a, b), kFalse, below);
       },
       kTrue);
@@ -137,7 +147,7 @@ Word Words::select(Bit condition_bit, const Word& yes, const Word& no, bool bits
   }
   if (std::ranges::none_of(word.used(), [](Bit bit) { return bit.edge == Circuit::kUndefined; }) &&
       bits_wanted) {
-    word.dormant = yes.dormant || no.dormant;
+    word.unrefreshed = yes.unrefreshed || no.unrefreshed;
     return word;
   }
 
@@ -146,25 +156,27 @@ Word Words::select(Bit condition_bit, const Word& yes, const Word& no, bool bits
   const double room = circuit_.budget() - diagrams_.depth(chooser);
   const Digits ones = digits(yes, room);
   const Digits zeros = digits(no, room);
-  Digits chosen;
+  Digits chosen(word.digits());
   for (unsigned index = 0; index < word.digits(); ++index)
     chosen[index] = circuit_.branch(chooser, ones[index], zeros[index]);
 
+  const unsigned sign = std::max(yes.signed_bits(), no.signed_bits()) - 1;
   const auto build = [&] {
     std::vector<Edge> edges;
-    for (unsigned i = 0; i < word.width; ++i) {
+    for (unsigned i = 0; i <= sign; ++i) {
       const Edge a = at(yes.bits[i], i);
       edges.push_back(diagrams_.choose(chooser, a, at(no.bits[i], i)));
     }
     return edges;
   };
   std::vector<Edge> edges;
-  if (compose_ && bits_wanted && !yes.dormant && !no.dormant &&
-      trial(kBitCost / 2 * word.width, build, edges)) {
+  if (compose_ && bits_wanted && !yes.unrefreshed && !no.unrefreshed &&
+      trial(kBitCost / 2 * std::max({yes.secret_bits(), no.secret_bits(), 8U}), build, edges)) {
     for (unsigned i = 0; i < word.width; ++i) {
-      if (word.bits[i].edge == Circuit::kUndefined) word.bits[i] = {edges[i], static_cast<int>(i)};
+      const unsigned source = std::min(i, sign);
+      if (word.bits[i].edge == Circuit::kUndefined) word.bits[i] = {edges[source], static_cast<int>(source)};
     }
-    word.rent = std::max(yes.rent, no.rent);
+    word.extra_cmuxes = std::max(yes.extra_cmuxes, no.extra_cmuxes);
   } else {
     word = of_digits(word, chosen);
   }

@@ -6,16 +6,18 @@
 
 namespace lutra::vm {
 
-void Words::offer_top(Bit bit, Operand top) { tops_.try_emplace(diagrams_.selector(bit.edge), top); }
+void Words::offer_top(Bit bit, Operand top, std::shared_ptr<const Ancestry> ancestry) {
+  tops_.try_emplace(diagrams_.selector(bit.edge), Top{top, std::move(ancestry)});
+}
 
-Bit Words::add_up_parity(Bit bit, double least_noise) {
+Bit Words::add_up_parity(Bit bit, bool may_grow) {
   bit = resolve(bit);
   if (tops_.empty() || !diagrams_.is_composite(bit.edge)) return bit;
 
   // Where a node's two children are each other's inverse, the function is its selector XOR the rest.
   std::vector<Operand> terms;
   std::vector<Edge> others;
-  double noise = 0;
+  NoiseSum sum;
   size_t saved = 0;
   Edge rest = bit.edge;
   for (; !is_constant(rest) && diagrams_.high(rest) == inverse(diagrams_.low(rest));
@@ -24,18 +26,27 @@ Bit Words::add_up_parity(Bit bit, double least_noise) {
     const auto top = tops_.find(selector);
     if (top == tops_.end()) {
       others.push_back(diagrams_.literal(selector, 0));
-    } else if (std::erase(terms, top->second) == 0) {  // Twice the same is no bit, but four times the noise.
-      terms.push_back(top->second);
-      noise += circuit_.noise(top->second);
+    } else if (std::erase(terms, top->second.leaf) == 0) {  // Twice the same is no bit.
+      terms.push_back(top->second.leaf);
+      sum.add(circuit_.noise(top->second.leaf), *top->second.ancestry);
       const Circuit::Cut& cut = circuit_.cuts[selector / 2];
-      const size_t ceiling = kRefreshCost / 2;
+      const size_t ceiling = kRefreshCmuxes / 2;
       saved +=
           cut.real ? ceiling : std::min(ceiling, diagrams_.nodes_of(cut.definitions[selector % 2]).size());
     }
   }
-  if (saved <= kRefreshCost || noise < least_noise) return bit;
-  for (const Edge other : others) rest = diagrams_.differ(rest, other);
-  noise += diagrams_.depth(rest);
+  if (saved <= kRefreshCmuxes || terms.empty()) return bit;
+  const double growth = 1 + 1.0 / static_cast<double>(terms.size());  // Of the deviation, by one term more.
+  if (may_grow && sum.noise() * growth * growth < circuit_.budget() * kDigitShare) return bit;
+
+  std::vector<Edge> remainder;
+  const auto build = [&] {
+    for (const Edge other : others) rest = diagrams_.differ(rest, other);
+    return std::vector{rest};
+  };
+  if (!others.empty() && !trial(kRefreshCmuxes, build, remainder)) return bit;
+  sum.add(diagrams_.depth(rest), ancestry_of(circuit_, std::array{rest}));
+  const double noise = sum.noise();
   if (noise > circuit_.budget()) return bit;
 
   // An eighth, plus a half or not, is a digit whose two bits are both the parity.

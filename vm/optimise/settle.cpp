@@ -91,7 +91,7 @@ class Settler {
     }
     double cost = times * size_of(selector);
     for (const auto& [open, uses] : inner) {
-      const double ceiling = circuit_.cuts[open / 2].single ? kRefreshCost : kRefreshCost / 2;
+      const double ceiling = circuit_.cuts[open / 2].single ? kRefreshCmuxes : kRefreshCmuxes / 2;
       const double each = size_of(open) - 1;
       const double before = std::min(ceiling, demand.uses[open] * each);
       cost += std::min(ceiling, before + uses * each) - before;
@@ -105,7 +105,7 @@ class Settler {
     const uint32_t low = 2 * index;
     if (!cut.real) {
       double by_diagrams = 0;
-      double by_refresh = kRefreshCost;
+      double by_refresh = kRefreshCmuxes;
       for (const uint32_t selector : {low, low + 1}) {
         by_diagrams += cost_of(selector, demand.uses[selector]);
         by_refresh += demand.uses[selector] + (circuit_.is_lone(cut.digit) ? cost_of(selector, 1) : 0);
@@ -113,7 +113,7 @@ class Settler {
       cut.real = by_refresh < by_diagrams;
     }
     if (cut.real) {
-      if (cut.kind == Cut::Kind::Digit) want(cut.digit);
+      if (cut.is_computed()) want(cut.digit);
       return;
     }
     for (const uint32_t selector : {low, low + 1}) {
@@ -144,7 +144,7 @@ class Settler {
         for (const Operand operand : made.operands)
           of_leaf[leaf] = std::max(of_leaf[leaf], of_operand(operand));
       }
-      if (!is_used(index) || cut.kind != Cut::Kind::Digit) continue;
+      if (!is_used(index) || !cut.is_computed()) continue;
       if (cut.real) refreshes[of_operand(cut.digit) + 1].push_back(index);
       for (const uint32_t selector : {2 * index, 2 * index + 1}) {
         of_selector[selector] = cut.real ? of_operand(cut.digit) + 1 : of_diagram(definition_of(selector));
@@ -159,9 +159,9 @@ class Settler {
     const Edge sign = definition_of(2 * guest);
     if (sign == Circuit::kUndefined || own.is_plain) return false;
     const Leaf& leaf = circuit_.leaves[own.index];
-    if (leaf.kind != Leaf::Kind::Branch || leaf.a != (sign & ~1U)) return false;
+    if (leaf.functions() != std::array{sign & ~1U, kFalse}) return false;
     const Operand digit = circuit_.cuts[host].digit;
-    if (cost_of(2 * guest, 1) > kRefreshCost / 2.0) return false;
+    if (cost_of(2 * guest, 1) > kRefreshCmuxes / 2.0) return false;
     if (circuit_.noise(digit) + diagrams_.depth(sign) > circuit_.budget()) return false;
     circuit_.set_line(circuit_.cuts[guest].line);
     circuit_.cuts[host].digit = circuit_.branch(sign, negated(digit), digit);

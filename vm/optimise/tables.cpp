@@ -13,17 +13,18 @@ struct Packing {
   unsigned digits, entries;
   std::array<uint8_t, 4> eighths = {1, 3, 7, 5};  ///< For each value of two bits.
 
-  int stride() const { return digits == 8 ? 2 : 1; }
-  int place(unsigned digit) const { return digits == 8 ? place_of_digit(digit) : digit * entries; }
+  /// Entries of several bytes lie as in a page.
+  int stride() const { return std::max(digits / 4, 1U); }
+  int place(unsigned digit) const { return digits > 4 ? place_of_digit(digit) : digit * entries; }
 };
 
-Plain pack_entries(std::span<const uint16_t> values, const Packing& packing) {
+Plain pack_entries(std::span<const uint64_t> values, const Packing& packing) {
   Plain polynomial = {};
   const std::array<uint8_t, 4> eighths = packing.eighths;
   for (unsigned digit = 0; digit < packing.digits; ++digit) {
     uint8_t* out = &polynomial[packing.place(digit)];
     const int stride = packing.stride();
-    for (const uint16_t value : values) {
+    for (const uint64_t value : values) {
       *out = eighths[value >> 2 * digit & 3];
       out += stride;
     }
@@ -31,7 +32,7 @@ Plain pack_entries(std::span<const uint16_t> values, const Packing& packing) {
   return polynomial;
 }
 
-Edge define_bit(Diagrams& diagrams, std::span<const uint16_t> values, std::span<const Edge> index,
+Edge define_bit(Diagrams& diagrams, std::span<const uint64_t> values, std::span<const Edge> index,
                 unsigned bit) {
   if (values.size() == 1) return values[0] >> bit & 1;
   const size_t half = values.size() / 2;
@@ -40,7 +41,7 @@ Edge define_bit(Diagrams& diagrams, std::span<const uint16_t> values, std::span<
                          low);
 }
 
-Operand pick_polynomial(Circuit& circuit, std::span<const uint16_t> values, std::span<const Edge> index,
+Operand pick_polynomial(Circuit& circuit, std::span<const uint64_t> values, std::span<const Edge> index,
                         const Packing& packing) {
   if (values.size() <= packing.entries) return circuit.plain(pack_entries(values, packing));
   const size_t half = values.size() / 2;
@@ -50,7 +51,7 @@ Operand pick_polynomial(Circuit& circuit, std::span<const uint16_t> values, std:
                         pick_polynomial(circuit, values.last(half), index, packing), low);
 }
 
-Operand pick_entry(Circuit& circuit, std::span<const uint16_t> values, std::span<const Edge> index,
+Operand pick_entry(Circuit& circuit, std::span<const uint64_t> values, std::span<const Edge> index,
                    const Packing& packing) {
   Operand leaf = pick_polynomial(circuit, values, index, packing);
   for (size_t bit = 0; bit < index.size() && 1U << bit < packing.entries; ++bit) {
@@ -64,11 +65,11 @@ Operand pick_entry(Circuit& circuit, std::span<const uint16_t> values, std::span
 Index::Index(const Words& words, std::span<const Bit> all) {
   for (size_t i = 0; i < all.size(); ++i) {
     const Bit bit = words.resolve(all[i]);
-    base |= uint64_t{bit.edge & 1} << i;
+    base |= Weight{bit.edge & 1} << i;
     if (is_constant(bit.edge)) continue;
     const size_t known = std::ranges::find(bits, bit.edge & ~1U, &Bit::edge) - bits.begin();
     if (known == bits.size()) bits.push_back({bit.edge & ~1U, bit.position}), flips.push_back(0);
-    flips[known] |= uint64_t{1} << i;
+    flips[known] |= weight_of_column(i);
   }
 }
 
@@ -76,11 +77,12 @@ size_t table_cost(size_t index_bits, unsigned width) {
   return index_bits + (size_t{1} << index_bits) / Packing(width).entries;
 }
 
-Word look_up(Words& words, std::span<const uint16_t> values, std::span<const Bit> index, unsigned width,
+Word look_up(Words& words, std::span<const uint64_t> values, std::span<const Bit> index, unsigned width,
              Use use) {
   Circuit& circuit = words.circuit();
-  uint16_t varying = 0;
-  for (const uint16_t value : values) varying |= value ^ values[0];
+  circuit.effort.spend(values.size());
+  uint64_t varying = 0;
+  for (const uint64_t value : values) varying |= value ^ values[0];
   Word word = Word::constant(width, values[0]);
   if (varying == 0) return word;
   for (unsigned i = 0; i < width; ++i) {
@@ -103,14 +105,18 @@ Word look_up(Words& words, std::span<const uint16_t> values, std::span<const Bit
     }
     words.bind(word, digit, cut);
   }
-  for (unsigned half = 0; use == Use::Xoring && half < 2; ++half) {
+  word.unrefreshed = true;
+  if (use != Use::Xoring) return word;
+
+  const auto ancestry = std::make_shared<const Ancestry>(ancestry_of(circuit, selectors));
+  for (unsigned half = 0; half < 2; ++half) {
     for (unsigned bits = 0; bits < 4; ++bits) packing.eighths[bits] = (bits >> half & 1) * 4;
     const Operand tops = pick_entry(circuit, values, selectors, packing);
     for (unsigned bit = half; bit < top; bit += 2) {
-      if (varying >> bit & 1) words.offer_top(word.bits[bit], turned(tops, -packing.place(bit / 2)));
+      if (varying >> bit & 1)
+        words.offer_top(word.bits[bit], turned(tops, -packing.place(bit / 2)), ancestry);
     }
   }
-  word.dormant = true;
   return word;
 }
 

@@ -1,9 +1,13 @@
 #pragma once
 
-#include <functional>
+#include <bit>
 #include <span>
+#include <utility>
+#include <vector>
 
+#include "vm/optimise/weight.h"
 #include "vm/optimise/words.h"
+#include "vm/weigher.h"
 
 namespace lutra::vm {
 
@@ -11,15 +15,15 @@ namespace lutra::vm {
 struct Index {
   explicit Index(const Words& words, std::span<const Bit> bits);
 
-  uint64_t base = 0;  ///< With all of them 0.
+  Weight base = 0;  ///< With all of them 0.
   std::vector<Bit> bits;
-  std::vector<uint64_t> flips;
+  std::vector<Weight> flips;
 
   /// `entry` at each value of `bits`.
   template <class Entry>
-  std::vector<uint16_t> tabulate(const Entry& entry) const {
-    std::vector<uint16_t> values(size_t{1} << bits.size());
-    uint64_t at = base;
+  std::vector<uint64_t> tabulate(const Entry& entry) const {
+    std::vector<uint64_t> values(size_t{1} << bits.size());
+    Weight at = base;
     // In Gray code, so that one bit flips at a time.
     for (size_t count = 1; values[(count - 1) ^ (count - 1) >> 1] = entry(at), count < values.size();
          ++count) {
@@ -41,8 +45,20 @@ constexpr Use use_of(bool bits_wanted) { return bits_wanted ? Use::Computing : U
 size_t table_cost(size_t index_bits, unsigned width);
 
 /// `values[index]` by vertical packing: a tree of CMuxes picks a polynomial, and the low bits turn it.
-/// `values` has an entry for each value of `index`, which is 16 bits at most.
-Word look_up(Words& words, std::span<const uint16_t> values, std::span<const Bit> index, unsigned width,
+/// `values` has an entry for each value of `index`.
+Word look_up(Words& words, std::span<const uint64_t> values, std::span<const Bit> index, unsigned width,
              Use use);
+
+/// `entry(index)`, for an index of at most 128 bits, of which few are secret. Its lowest word comes first.
+template <class Entry>
+Word look_up(Words& words, std::vector<Word> index, unsigned width, Use use, const Entry& entry) {
+  std::vector<Bit> bits;
+  for (Word& word : index) {
+    words.cut(word);
+    bits.insert(bits.end(), word.used().begin(), word.used().end());
+  }
+  const Index distinct(words, bits);
+  return look_up(words, distinct.tabulate(entry), distinct.bits, width, use);
+}
 
 }  // namespace lutra::vm

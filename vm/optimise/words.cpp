@@ -11,16 +11,28 @@ Operand signed_as(Edge high, Operand digit) { return high & 1 ? negated(digit) :
 
 }  // namespace
 
-Word Word::constant(unsigned width, uint32_t value) {
-  Word word{width};
-  for (unsigned i = 0; i < width; ++i) word.bits[i].edge = value >> i & 1;
+Word Word::constant(unsigned width, uint64_t value) {
+  Word word(width);
+  for (unsigned i = 0; i < width; ++i, value >>= 1) word.bits[i].edge = value & 1;
   return word;
 }
 
-Word Word::of(Bit bit, unsigned width) { return {width, {bit}}; }
+Word Word::of(Bit bit, unsigned width) {
+  Word word(width);
+  word.bits[0] = bit;
+  return word;
+}
+
+Word Word::pair(Bit low, Bit high) {
+  Word word(2);
+  word.bits = {low, high};
+  return word;
+}
 
 Word Word::slice(int from, unsigned to, Bit fill) const {
-  Word word{to, {}, dormant, rent};
+  Word word(to);
+  word.unrefreshed = unrefreshed;
+  word.extra_cmuxes = extra_cmuxes;
   for (int i = std::max(0, -from); i < static_cast<int>(to); ++i) {
     word.bits[i] = from + i < static_cast<int>(width) ? bits[from + i] : fill;
   }
@@ -28,9 +40,34 @@ Word Word::slice(int from, unsigned to, Bit fill) const {
 }
 
 Word Word::joined(const Word& high) const {
-  Word word{width + high.width, bits, dormant || high.dormant, std::max(rent, high.rent)};
+  Word word = slice(0, width + high.width);
+  word.unrefreshed |= high.unrefreshed;
+  word.extra_cmuxes = std::max(extra_cmuxes, high.extra_cmuxes);
   std::ranges::copy(high.used(), word.bits.begin() + width);
   return word;
+}
+
+unsigned Word::secret_bits() const {
+  return std::ranges::count_if(used(), [](Bit bit) { return !is_constant(bit.edge); });
+}
+
+unsigned Word::significant_bits() const {
+  unsigned count = width;
+  while (count > 0 && bits[count - 1].edge == kFalse) --count;
+  return count;
+}
+
+unsigned Word::signed_bits() const {
+  unsigned count = width;
+  while (count > 1 && bits[count - 2].edge == bits[count - 1].edge) --count;
+  return count;
+}
+
+std::optional<uint64_t> Word::value() const {
+  if (secret_bits() > 0) return std::nullopt;
+  uint64_t all = 0;
+  for (unsigned i = 0; i < width; ++i) all |= uint64_t{bits[i].edge} << i;
+  return all;
 }
 
 Word Word::inverted() const {
@@ -62,7 +99,7 @@ void Words::remember(Edge low, Edge high, Operand digit) {
 }
 
 Operand Words::build_digit(Edge low, Edge high) {
-  circuit_.flatten(std::array{low, high}, circuit_.budget() * 0.75);
+  circuit_.flatten(std::array{low, high}, circuit_.budget() * kDigitShare);
   return circuit_.digit(low, high);
 }
 
@@ -84,7 +121,7 @@ Operand Words::digit(const Word& word, unsigned index, double most_noise) {
 
   // Building it anew from its selectors leaves the noise behind. Shallow diagrams will do as they are.
   if (diagrams_.depth(edges[0]) + diagrams_.depth(edges[1]) > most_noise / 4) {
-    Word pair{2, {given[0], given[1]}};
+    Word pair = Word::pair(given[0], given[1]);
     cut_digit(pair, 0);
     edges = {pair.bits[0].edge, pair.bits[1].edge};
     circuit_.flatten(edges, 0);
@@ -95,7 +132,7 @@ Operand Words::digit(const Word& word, unsigned index, double most_noise) {
 }
 
 Digits Words::digits(const Word& word, double most_noise) {
-  Digits digits;
+  Digits digits(word.digits());
   std::vector<unsigned> group;
   double group_noise = 0;
   const auto gather = [&] {
@@ -120,7 +157,7 @@ Digits Words::digits(const Word& word, double most_noise) {
 }
 
 Word Words::unknown(unsigned width) {
-  Word word{width};
+  Word word(width);
   for (unsigned i = 0; i < width; ++i) word.bits[i].edge = Circuit::kUndefined;
   return word;
 }
@@ -145,13 +182,13 @@ void Words::bind(Word& word, unsigned index, const Circuit::Cut& cut) {
 
 Word Words::of_digits(Word known, const Digits& digits) {
   for (unsigned index = 0; index < known.digits(); ++index) bind(known, index, {.digit = digits[index]});
-  known.dormant = true;
+  known.unrefreshed = true;
   return known;
 }
 
 void Words::cut_digit(Word& word, unsigned index) {
   Bit* const bits = &word.bits[2 * index];
-  const Word given{2, {bits[0], bits[1]}};
+  const Word given = Word::pair(bits[0], bits[1]);
   std::array<Edge, 2> edges;
   for (unsigned half = 0; half < 2; ++half) edges[half] = (bits[half] = add_up_parity(bits[half])).edge;
   const std::array<bool, 2> open = {diagrams_.is_composite(edges[0]), diagrams_.is_composite(edges[1])};
@@ -179,7 +216,7 @@ void Words::cut_digit(Word& word, unsigned index) {
 
 void Words::cut(Word& word) {
   for (unsigned index = 0; index < word.digits(); ++index) cut_digit(word, index);
-  word.rent = 0;
+  word.extra_cmuxes = 0;
 }
 
 Edge Words::condition(Bit bit) {

@@ -2,10 +2,14 @@
 
 #include <array>
 #include <functional>
+#include <memory>
+#include <optional>
 #include <span>
 #include <unordered_map>
+#include <vector>
 
 #include "vm/optimise/circuit.h"
+#include "vm/optimise/correlation.h"
 
 namespace lutra::vm {
 
@@ -18,13 +22,17 @@ constexpr Bit inverse(Bit bit) { return {inverse(bit.edge), bit.position}; }
 
 /// Wiring only moves these bits about, and so costs nothing.
 struct Word {
-  unsigned width = 0;
-  std::array<Bit, 16> bits = {};  ///< Lowest first; 0 past `width`.
-  bool dormant = false;           ///< It is only a leaf so far: reading a bit would cause a refresh.
-  size_t rent = 0;                ///< CMuxes that its users have paid for its not being cut.
+  /// Zero.
+  explicit Word(unsigned length = 0) : width(length), bits(length + length % 2) {}
 
-  static Word constant(unsigned width, uint32_t value);
+  unsigned width;
+  std::vector<Bit> bits;     ///< Lowest first, and padded with 0 to whole digits.
+  bool unrefreshed = false;  ///< It is only a leaf so far: reading a bit would cause a refresh.
+  size_t extra_cmuxes = 0;   ///< What its users have paid for its not being cut.
+
+  static Word constant(unsigned width, uint64_t value);
   static Word of(Bit bit, unsigned width);
+  static Word pair(Bit low, Bit high);
   /// `to` bits from bit `from` on, which may be negative; `fill` stands past the top.
   Word slice(int from, unsigned to, Bit fill = {}) const;
   /// With `high` placed above it.
@@ -33,10 +41,17 @@ struct Word {
   Bit sign() const { return bits[width - 1]; }
   std::span<const Bit> used() const { return std::span(bits).first(width); }
   unsigned digits() const { return (width + 1) / 2; }
+  unsigned secret_bits() const;
+  /// Without the zeros at its top.
+  unsigned significant_bits() const;
+  /// Without the copies of its sign.
+  unsigned signed_bits() const;
+  /// If it is public, and of 64 bits at most.
+  std::optional<uint64_t> value() const;
 };
 
 /// A word's digits, each in the first coefficient of an operand.
-using Digits = std::array<Operand, 8>;
+using Digits = std::vector<Operand>;
 
 /// Moves words between their two forms, diagrams and leaves, and does the operations that work on diagrams.
 class Words {
@@ -71,7 +86,8 @@ class Words {
   Digits digits(const Word& word, double most_noise);
 
   /// Notes that the selector `bit` is also in a leaf as 0 or 1/2, where it can be XORed by adding.
-  void offer_top(Bit bit, Operand top);
+  /// `ancestry` is that of the functions which steered the leaf.
+  void offer_top(Bit bit, Operand top, std::shared_ptr<const Ancestry> ancestry);
 
   Word bitwise(Word& x, Word& y, Edge (Diagrams::*operation)(Edge, Edge));
   Bit less(Word& x, Word& y, bool is_signed);
@@ -88,12 +104,22 @@ class Words {
                std::vector<Edge>& result);
 
  private:
+  /// Of the budget, for a digit that is built from diagrams.
+  static constexpr double kDigitShare = 0.75;
+
+  struct Top {
+    Operand leaf;
+    std::shared_ptr<const Ancestry> ancestry;
+  };
+
   bool trial(size_t most_nodes, const Build& build, std::vector<Edge>& result);
-  Bit compare(Word& x, Word& y, const std::function<Edge(unsigned bit, Edge a, Edge b, Edge below)>& stage,
-              Edge start);
-  /// Cuts a parity by adding up leaves, if that is cheaper and they have `least_noise`; else just resolves
-  /// it.
-  Bit add_up_parity(Bit bit, double least_noise = 0);
+  using Stage = std::function<Edge(bool is_top, Edge a, Edge b, Edge below)>;
+  Bit compare(Word& x, Word& y, const Stage& stage, Edge start);
+  /// Cuts a parity by adding up leaves if that is cheaper, and else just resolves it. One that `may_grow` is
+  /// left while there is room for the noise of more.
+  Bit add_up_parity(Bit bit, bool may_grow = false);
+  /// The tallest diagram of which two still make a digit.
+  unsigned most_height() const { return circuit_.budget() * kDigitShare / 2; }
   void cut_digit(Word& word, unsigned index);
   Operand build_digit(Edge low, Edge high);
 
@@ -103,7 +129,7 @@ class Words {
   std::unordered_map<Edge, Bit> cut_bits_;              ///< By the diagram, not inverted.
   std::unordered_map<uint64_t, Operand> known_digits_;  ///< By both bits, the high one not inverted.
   std::unordered_map<uint64_t, uint32_t> cut_digits_;   ///< The low selector of each leaf's digit.
-  std::unordered_map<uint32_t, Operand> tops_;          ///< By selector.
+  std::unordered_map<uint32_t, Top> tops_;              ///< By selector.
 };
 
 }  // namespace lutra::vm

@@ -17,9 +17,9 @@ using WeighedCause = std::optional<std::pair<Cause, double>>;
 
 WeighedCause cause_of_instruction(const Node& node) {
   using enum isa::Family;
-  const double width = node.signature.operands[0];
+  const double width = node.operand_width(0);
   const bool has_two_secrets = is_secret(node.operands[0]) && is_secret(node.operands[1]);
-  switch (isa::family_of(node.signature.op)) {
+  switch (isa::family_of(node.signature()->op)) {
     case Logic:
       return has_two_secrets ? WeighedCause({Cause::Logic, width}) : std::nullopt;
     case Shift:
@@ -35,7 +35,7 @@ WeighedCause cause_of_instruction(const Node& node) {
     case Comparison:
       return {{Cause::Comparison, 4 * width}};
     case Selection:
-      return {{Cause::Selection, node.signature.width}};
+      return {{Cause::Selection, node.width}};
     case Curve:
     case Table:
       return {{Cause::Table, 16 * width}};
@@ -50,13 +50,12 @@ WeighedCause cause_of_instruction(const Node& node) {
 }
 
 WeighedCause cause_of(const Node& node) {
-  using Kind = Node::Kind;
   const auto pages = static_cast<double>(node.operands.size());
-  if (node.kind == Kind::Apply) return cause_of_instruction(node);
-  if (node.kind == Kind::LookUp) return {{Cause::Table, 16.0 * node.signature.operands[0]}};
-  if (node.kind == Kind::Load) return {{Cause::IndexedLoad, kRefreshCmuxes * pages}};
-  if (node.kind == Kind::Store) return {{Cause::IndexedStore, 4 * kRefreshCmuxes * pages}};
-  if (node.kind == Kind::SelectPage) return {{Cause::ArraySelection, kRefreshCmuxes}};
+  if (node.as<operation::Apply>()) return cause_of_instruction(node);
+  if (node.as<operation::LookUp>()) return {{Cause::Table, 16.0 * node.operand_width(0)}};
+  if (node.as<operation::Load>()) return {{Cause::IndexedLoad, kRefreshCmuxes * pages}};
+  if (node.as<operation::Store>()) return {{Cause::IndexedStore, 4 * kRefreshCmuxes * pages}};
+  if (node.as<operation::SelectPage>()) return {{Cause::ArraySelection, kRefreshCmuxes}};
   return std::nullopt;
 }
 

@@ -137,6 +137,7 @@ struct Plan {
   std::vector<uint32_t> exports;  ///< Each slot at most once.
   std::vector<Operand> pages;     ///< For a file.
   double page_noise = 0;
+  uint64_t planning_steps = 0;  ///< The counted work of making it.
 
   std::map<Backend, uint64_t> nodes;  ///< How many nodes of the graph each backend evaluates.
 

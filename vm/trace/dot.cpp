@@ -5,12 +5,12 @@
 #include <ostream>
 
 #include "isa/instructions.h"
+#include "runtime/lhe/ciphertexts.h"
+#include "vm/overloaded.h"
 #include "vm/trace/tracer.h"
 
 namespace lutra::vm {
 namespace {
-
-using Kind = Node::Kind;
 
 constexpr size_t kMostDrawnNodes = 5000;
 
@@ -26,30 +26,25 @@ std::string name_at(const isa::Object& object, const Layout& layout, uint32_t by
   return "fault";
 }
 
-std::string title_of(const Node& node) {
-  switch (node.kind) {
-    case Kind::Apply: {
-      std::string title =
-          fmt::format("{}{}", isa::mnemonic_of(node.signature.op), node.signature.operands[0]);
-      for (size_t place = 0; place < 3 && node.signature.operands[place] != 0; ++place) {
-        title += place == 0 ? " " : ", ";
-        title += is_secret(node.operands[place]) ? "_" : std::to_string(node.operands[place]);
-      }
-      return title;
-    }
-    case Kind::LookUp:
-      return "table";
-    case Kind::Element:
-      return fmt::format("byte {}", node.a);
-    case Kind::Load:
-      return "load";
-    case Kind::Store:
-      return "store";
-    case Kind::SelectPage:
-      return "select array";
-    default:
-      return "array";
+std::string instruction_title(const Graph& graph, const Node& node) {
+  std::string title = fmt::format("{}{}", isa::mnemonic_of(node.signature()->op), node.operand_width(0));
+  for (size_t place = 0; place < 3 && node.operand_width(place) != 0; ++place) {
+    title += place == 0 ? " " : ", ";
+    title += is_secret(node.operands[place]) ? "_" : std::to_string(graph.bits_of(node.operands[place]));
   }
+  return title;
+}
+
+std::string title_of(const Graph& graph, const Node& node) {
+  using namespace operation;
+  return std::visit(Overloaded{[&](const Apply&) { return instruction_title(graph, node); },
+                               [](const Element& element) { return fmt::format("byte {}", element.byte); },
+                               [](const LookUp&) { return std::string("table"); },
+                               [](const Load&) { return std::string("load"); },
+                               [](const Store&) { return std::string("store"); },
+                               [](const SelectPage&) { return std::string("select array"); },
+                               [](const auto&) { return std::string("array"); }},
+                    node.operation);
 }
 
 class Drawing {
@@ -59,7 +54,7 @@ class Drawing {
 
   void output(const std::string& name, Value value) {
     out_ << fmt::format("  out{} [label=\"{}\", shape=ellipse, peripheries=2];\n", ++outputs_,
-                        is_secret(value) ? name : fmt::format("{} = {}", name, value));
+                        is_secret(value) ? name : fmt::format("{} = {}", name, graph_.bits_of(value)));
     edge(value, fmt::format("out{}", outputs_));
   }
 
@@ -78,15 +73,14 @@ class Drawing {
 
   void node(size_t index) {
     const Node& node = graph_.nodes()[index];
-    const bool element = node.kind == Kind::Element && graph_[node.operands[0]].kind == Kind::Source;
-    if (element || node.kind == Kind::Source) {
-      const Node& source = element ? graph_[node.operands[0]] : node;
-      out_ << fmt::format(
-          "  n{} [label=\"{}\", shape=ellipse];\n", index,
-          name_at(*job_.object, job_.sources[source.a], source.b + (element ? node.a : 0), element));
+    const auto* const element = node.as<operation::Element>();
+    if (const auto* const source = (element ? graph_[node.operands[0]] : node).as<operation::Source>()) {
+      const uint32_t byte = source->byte + (element ? element->byte : 0);
+      out_ << fmt::format("  n{} [label=\"{}\", shape=ellipse];\n", index,
+                          name_at(*job_.object, job_.sources[source->file], byte, element != nullptr));
       return;
     }
-    out_ << fmt::format("  n{} [label=\"{}\\nline {}\"];\n", index, title_of(node), node.line);
+    out_ << fmt::format("  n{} [label=\"{}\\nline {}\"];\n", index, title_of(graph_, node), node.line);
     for (const Value operand : node.operands) edge(operand, fmt::format("n{}", index));
   }
 
@@ -108,12 +102,12 @@ void write_dot(const Job& job, std::ostream& out) {
     const Window window = tracer.finish(layout);
     Drawing drawing(job, window.graph, out);
     for (uint32_t page = 0; page < window.pages.size(); ++page) {
-      const std::vector<Value>& patch = window.graph[window.pages[page]].operands;
-      if (patch[0] != 0) drawing.output(name_at(*job.object, layout, page * Page::kBytes, false), patch[0]);
-      for (size_t place = 1; place < patch.size(); place += 3) {
-        drawing.output(name_at(*job.object, layout, page * Page::kBytes + patch[place], true),
-                       patch[place + 2]);
-      }
+      const Node& patch = window.graph[window.pages[page]];
+      const uint32_t first = page * runtime::lhe::kPageBytes;
+      if (patch.operands[0] != 0)
+        drawing.output(name_at(*job.object, layout, first, false), patch.operands[0]);
+      for (size_t place = 0; const operation::Patch::Place& word : patch.as<operation::Patch>()->places)
+        drawing.output(name_at(*job.object, layout, first + word.byte, true), patch.operands[++place]);
     }
     drawing.nodes(false);
   } else {

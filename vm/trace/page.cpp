@@ -5,6 +5,17 @@
 #include "vm/job.h"
 
 namespace lutra::vm {
+namespace {
+
+/// `operands` are a page, and then the byte, width and value of each word.
+Value patch_of(Graph& graph, const std::vector<Value>& operands, uint32_t bytes) {
+  std::vector<Graph::Placed> words;
+  for (size_t place = 1; place < operands.size(); place += 3)
+    words.push_back({operands[place], static_cast<uint8_t>(operands[place + 1]), operands[place + 2]});
+  return graph.patch(operands[0], bytes, words);
+}
+
+}  // namespace
 
 bool Page::has_secret() const { return std::ranges::any_of(cells, is_secret); }
 
@@ -28,16 +39,14 @@ Value Page::pack(Graph& graph) const {
   for (uint32_t cell = 0; cell < cells.size(); ++cell) {
     if (afresh || stale[cell]) operands.insert(operands.end(), {cell * width / 8, width, cells[cell]});
   }
-  return graph.add(
-      {.kind = Node::Kind::Patch, .signature = {.width = 0}, .operands = operands, .c = bytes()});
+  return patch_of(graph, operands, bytes());
 }
 
 Page Page::merge(Value condition, const Page& yes, const Page& no, Graph& graph) {
   Page merged = yes;
   const bool whole = yes.packed != no.packed && (yes.needs_packed() || no.needs_packed());
   if (whole) {
-    merged.adopt(
-        graph.add({Node::Kind::SelectPage, {.width = 0}, {condition, yes.pack(graph), no.pack(graph)}}));
+    merged.adopt(graph.select_page(condition, yes.pack(graph), no.pack(graph)));
   } else if (yes.packed == no.packed) {
     merged.stale |= no.stale;
   } else {
@@ -80,7 +89,7 @@ std::vector<Value> Packer::finish() {
   std::vector<Value> pages;
   for (std::vector<Value>& patch : patches_) {
     const uint32_t bytes = std::min<uint32_t>(Page::kBytes, used_ - pages.size() * Page::kBytes);
-    pages.push_back(graph_.add({Node::Kind::Patch, {.width = 0}, std::move(patch), 0, 0, bytes}));
+    pages.push_back(patch_of(graph_, patch, bytes));
   }
   return pages;
 }

@@ -26,8 +26,7 @@ Tracer::Tracer(const isa::Object& object, const Memory& publics, const std::vect
   current_.pages = variables_.initial(sources, graph_);
   for (uint32_t source = 0; source < sources.size(); ++source) {
     if (!sources[source].fault) continue;
-    const Value page =
-        graph_.add({Node::Kind::Source, {.width = 0}, {}, source, *sources[source].fault, kFaultBytes});
+    const Value page = graph_.source(source, *sources[source].fault, kFaultBytes);
     const Value faulted = graph_.apply(Op::And, 8, graph_.element(page, 0, 8), 1);
     const Value low = graph_.element(page, 2, 16);
     current_.raise(faulted, low, graph_.element(page, 4, 16), graph_);

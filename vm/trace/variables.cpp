@@ -90,7 +90,7 @@ Pages Variables::initial(const std::vector<Layout>& sources, Graph& graph) const
         const bool whole = element % per_page == 0 && page.cells.size() <= placement.count - done &&
                            byte % Page::kBytes + page.bytes() <= Page::kBytes;
         const uint32_t bytes = whole ? page.bytes() : page.width / 8;
-        const Value packed = graph.add({Node::Kind::Source, {.width = 0}, {}, source, byte, bytes});
+        const Value packed = graph.source(source, byte, bytes);
         if (whole) {
           page.adopt(packed);
           std::ranges::fill(page.cells, Page::kPacked);
@@ -148,10 +148,10 @@ Value Variables::load(const Pages& pages, const Address& address, Graph& graph) 
   if (reach.last - reach.first < (all_packed ? kFewElements : 4 * kFewElements)) {
     return load_by_selection(pages, address, 0, address.width, graph);
   }
-  Node node{Node::Kind::Load, {.width = width_of(address), .operands = {16}}, {position_of(address, graph)}};
+  Graph::Access node{position_of(address, graph), 16, width_of(address)};
   append_packed(pages, address, node, graph);
   const Value inside = test_range(address, graph);
-  const Value loaded = graph.add(std::move(node));
+  const Value loaded = graph.load(node);
   return is_secret(inside) ? graph.select(inside, width_of(address), loaded, 0) : loaded;
 }
 
@@ -201,13 +201,14 @@ Value Variables::test_range(const Address& address, Graph& graph) const {
   return graph.apply(Op::And, 8, above, below);
 }
 
-void Variables::append_packed(const Pages& pages, const Address& address, Node& node, Graph& graph) const {
+void Variables::append_packed(const Pages& pages, const Address& address, Graph::Access& node,
+                              Graph& graph) const {
   const auto [first, last] = pages_reached(address);
-  node.a = first;
+  node.first_page = first;
   for (uint32_t number = first; number <= last; ++number) {
     Page& page = pages.shared(first_page_[address.variable] + number);
     page.adopt(page.pack(graph));
-    node.operands.push_back(page.packed);
+    node.pages.push_back(page.packed);
   }
 }
 
@@ -231,11 +232,10 @@ void Variables::store(Pages& pages, const Address& address, Value value, Graph& 
 }
 
 void Variables::store_in_pages(Pages& pages, const Address& address, Value value, Graph& graph) const {
-  Node node{Node::Kind::Store,
-            {.width = 0, .operands = {16, 8, width_of(address)}},
-            {position_of(address, graph), test_range(address, graph), value}};
+  Graph::Access node{position_of(address, graph), 16, width_of(address)};
+  const Value inside = test_range(address, graph);
   if (graph.recording()) append_packed(pages, address, node, graph);
-  const Value stored = graph.add(std::move(node));
+  const std::vector<Value> stored = graph.store(node, inside, value);
   const Reach reach = reach_of(address);
   const auto [first, last] = pages_reached(address);
   const uint32_t first_page = first_page_[address.variable];
@@ -248,9 +248,9 @@ void Variables::store_in_pages(Pages& pages, const Address& address, Value value
     const int64_t to = std::min<int64_t>(std::ssize(page.cells), reach.last + 1 - start);
     std::fill(page.cells.begin() + from, page.cells.begin() + to, Page::kPacked);
     if (graph.recording()) {
-      page.adopt(graph.add({Node::Kind::Part, {.width = 0}, {stored}, number - first}));
+      page.adopt(stored[number - first]);
     } else {
-      page.adopt(to - from == std::ssize(page.cells) ? kAllSecret : stored);
+      page.adopt(to - from == std::ssize(page.cells) ? kAllSecret : kFirstNode);
     }
   }
 }

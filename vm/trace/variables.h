@@ -73,7 +73,7 @@ class Variables {
                           Graph& graph) const;
   Value position_of(const Address& address, Graph& graph) const;
   Value test_range(const Address& address, Graph& graph) const;
-  void append_packed(const Pages& pages, const Address& address, Node& node, Graph& graph) const;
+  void append_packed(const Pages& pages, const Address& address, Graph::Access& node, Graph& graph) const;
   void store_in_pages(Pages& pages, const Address& address, Value value, Graph& graph) const;
 
   const isa::Object& object_;

@@ -21,17 +21,9 @@ class Carrier {
   void carry(Value& value) {
     if (!is_secret(value) || value == Page::kPacked) return;
     if (!moved_.contains(value)) {
-      Node node = window_.graph[value];
-      if (node.kind == Node::Kind::Element && window_.graph[node.operands[0]].kind == Node::Kind::Source) {
-        carry(node.operands[0]);
-      } else if (node.kind != Node::Kind::Source) {
-        node = {Node::Kind::Carried,
-                {.width = node.signature.width},
-                {},
-                static_cast<uint32_t>(window_.live.size())};
-        window_.live.push_back(value);
-      }
-      moved_[value] = next_.add(std::move(node));
+      const std::optional<Value> input = window_.graph.input_in(next_, value);
+      moved_[value] = input ? *input : next_.carried(window_.live.size(), window_.graph.width_of(value));
+      if (!input) window_.live.push_back(value);
     }
     value = moved_[value];
   }
@@ -132,9 +124,7 @@ Window Tracer::snapshot(uint32_t& bytes) {
 uint32_t Tracer::restore(uint32_t source) {
   graph_ = Graph();
   Packer packer(graph_);
-  const auto next = [&](uint32_t bytes) {
-    return graph_.add({Node::Kind::Source, {.width = 0}, {}, source, packer.reserve(bytes), bytes});
-  };
+  const auto next = [&](uint32_t bytes) { return graph_.source(source, packer.reserve(bytes), bytes); };
   visit_state([&](Value& value, uint8_t width) { value = graph_.element(next(width / 8), 0, width); },
               [&](Pages& pages) {
                 for (size_t index = 0; index < pages.size(); ++index) {

@@ -48,7 +48,7 @@ void Trial::draw_inputs() {
     if (variable.storage != Storage::Input && variable.storage != Storage::State &&
         variable.storage != Storage::Public)
       continue;
-    const uint64_t all = (1U << isa::width_of(variable.type)) - 1;
+    const uint64_t all = isa::all_ones(isa::width_of(variable.type));
     for (uint32_t element = 0; element < variable.length; ++element) {
       const std::array<uint64_t, 8> choices = {random_(),
                                                random_(),
@@ -57,11 +57,17 @@ void Trial::draw_inputs() {
                                                random_() % 4,
                                                all,
                                                all / 2 + random_() % 2,
-                                               random_() & random_()};
+                                               random_() >> random_() % 64};
       inputs_[index].push_back(choices[random_() % choices.size()] & all);
     }
     if (variable.storage == Storage::Public) job.publics[index] = inputs_[index];
   }
+}
+
+void Trial::fill_inputs(uint64_t value) {
+  for (const Placement& placement : job.sources[0].placements)
+    std::ranges::fill(inputs_[placement.variable],
+                      value & isa::all_ones(isa::width_of(object.variables[placement.variable].type)));
 }
 
 void Trial::set(const std::string& name, std::vector<uint64_t> values) {
@@ -89,23 +95,26 @@ std::vector<uint8_t> Trial::input_bytes() const {
   for (const Placement& placement : job.sources[0].placements) {
     size_t at = placement.byte;
     for (const uint64_t value : inputs_[placement.variable]) {
-      bytes[at++] = value;
-      if (isa::width_of(object.variables[placement.variable].type) == 16) bytes[at++] = value >> 8;
+      for (unsigned bit = 0; bit < isa::width_of(object.variables[placement.variable].type); bit += 8)
+        bytes[at++] = value >> bit;
     }
   }
   return bytes;
 }
 
 Outcome Trial::read(const Layout& layout, std::span<const uint8_t> bytes) const {
-  const auto word = [&](size_t at) -> uint32_t { return bytes[at] | bytes[at + 1] << 8; };
-  if (layout.fault && word(*layout.fault) != 0)
-    return {{}, word(*layout.fault + 2) | word(*layout.fault + 4) << 16};
+  const auto word = [&](size_t at, size_t size) {
+    uint64_t value = 0;
+    while (size-- > 0) value = value << 8 | bytes[at + size];
+    return value;
+  };
+  if (layout.fault && word(*layout.fault, 2) != 0)
+    return {{}, static_cast<uint32_t>(word(*layout.fault + 2, 4))};
   Outcome outcome;
   for (const Placement& placement : layout.placements) {
-    const bool wide = isa::width_of(object.variables[placement.variable].type) == 16;
+    const size_t size = isa::width_of(object.variables[placement.variable].type) / 8;
     std::vector<uint64_t>& values = outcome.outputs.emplace_back();
-    for (uint32_t i = 0; i < placement.count; ++i)
-      values.push_back(wide ? word(placement.byte + 2 * i) : bytes[placement.byte + i]);
+    for (uint32_t i = 0; i < placement.count; ++i) values.push_back(word(placement.byte + size * i, size));
   }
   return outcome;
 }
@@ -151,5 +160,11 @@ Outcome Trial::run_encrypted(const runtime::ServerKey& key, Report* report) cons
 }
 
 Report Trial::cost() const { return estimate(job, runtime::lhe::default_parameters()); }
+
+uint64_t Trial::planning_steps() const {
+  uint64_t steps = 0;
+  for (Plans plans(job, noise()); !plans.finished();) steps += plans.next().planning_steps;
+  return steps;
+}
 
 }  // namespace lutra::vm::testing

@@ -32,6 +32,8 @@ class Trial {
   Trial(const Trial&) = delete;
 
   void draw_inputs();
+  /// Every element of every secret input becomes the low bits of `value`.
+  void fill_inputs(uint64_t value);
   void set(const std::string& name, std::vector<uint64_t> values);
 
   Outcome interpret() const;
@@ -41,6 +43,8 @@ class Trial {
   Results evaluate(const runtime::ServerKey& key, std::span<const Record> records,
                    const Control& control = {}) const;
   Report cost() const;
+  /// The counted work of making all its plans.
+  uint64_t planning_steps() const;
 
   /// The secret inputs as `job.sources[0]` lays them out, and the reverse for a result.
   std::vector<uint8_t> input_bytes() const;

@@ -2,6 +2,8 @@
 
 #include <fmt/core.h>
 
+#include <algorithm>
+#include <bit>
 #include <random>
 #include <vector>
 
@@ -12,11 +14,14 @@ namespace {
 
 using isa::Op;
 
-char letter_of(unsigned width) { return width == 8 ? 'r' : 'w'; }
+const std::vector<isa::Signature>& signatures_up_to(unsigned widest) {
+  static const std::array kAll = {isa::all_signatures(16), isa::all_signatures(32), isa::all_signatures(64)};
+  return kAll[widest / 32];
+}
 
 class Generator {
  public:
-  explicit Generator(uint64_t seed) : random_(seed), style_(below(4)) {}
+  Generator(uint64_t seed, unsigned widest) : random_(seed), widest_(widest), style_(below(4)) {}
 
   std::string program(unsigned statements) {
     text_ = fmt::format(
@@ -29,7 +34,19 @@ class Generator {
       if (below(5) > 0) line(fmt::format("ld r{0}, a[{0}]", i));
       if (below(5) > 0) line(fmt::format("ld w{0}, b[{0}]", i));
     }
+    for (unsigned bits = 32; bits <= widest_; bits *= 2) {
+      line(fmt::format(".input u{0} in{0}[4]\n.state u{0} array{0}[{1}]\n.output u{0} out{0}[4]", bits,
+                       below(4) == 0 ? 70 : 3));
+      text_ += wide_registers(bits);
+      for (unsigned i = 0; i < kRegisters; ++i) {
+        if (below(5) > 0) line(fmt::format("ld {}{}, in{}[{}]", letter_of(bits), i, bits, i));
+      }
+    }
     line("call main");
+    for (unsigned bits = 32; bits <= widest_; bits *= 2) {
+      for (unsigned i = 0; i < kRegisters; ++i)
+        line(fmt::format("st out{}[{}], {}{}", bits, i, letter_of(bits), i));
+    }
     for (unsigned i = 0; i < kRegisters; ++i)
       line(fmt::format("st bytes[{0}], r{0}\nst words[{0}], w{0}", i));
     line("halt\nmain:");
@@ -47,37 +64,43 @@ class Generator {
   unsigned below(size_t limit) { return random_() % limit; }
   void line(const std::string& text) { text_ += text + "\n"; }
   std::string label() { return fmt::format("l{}", labels_++); }
-  unsigned width() { return 8 << below(2); }
+  unsigned width() { return 8 << below(std::countr_zero(widest_ / 4)); }
   std::string reg(unsigned width) { return fmt::format("{}{}", letter_of(width), below(kRegisters)); }
   std::string value(unsigned width) {
-    return below(4) > 0 ? reg(width) : std::to_string(below(2) ? below(10) : below(1 << width));
+    return below(4) > 0
+               ? reg(width)
+               : std::to_string(below(2) ? below(10) : random_() >> (64 - width + below(2) * below(width)));
   }
 
   void compute() {
     // A style favours one family, since the optimiser's work is in long runs of it.
     static const std::vector<std::vector<Op>> kFamilies = {
-        {Op::Add, Op::Sub, Op::Mul, Op::Mulw, Op::Popcnt, Op::Zext, Op::Lo, Op::Neg, Op::Shl},
+        {Op::Add, Op::Sub, Op::Mul, Op::Mulw, Op::Popcnt, Op::Zext, Op::Sext, Op::Lo, Op::Neg, Op::Shl},
         {Op::Xor, Op::And, Op::Or, Op::Rol, Op::Shr, Op::Add, Op::Not, Op::Hi, Op::Pack},
         {Op::Min, Op::Max, Op::Csel, Op::Lt, Op::Eq, Op::Sub, Op::Mov}};
     const bool any = style_ == kFamilies.size() || below(5) == 0;
-    const Op op = any ? static_cast<Op>(below(static_cast<size_t>(Op::Lut)))
-                      : kFamilies[style_][below(kFamilies[style_].size())];
+    Op op = Op::Lut;
+    while (!isa::has_meaning(op))
+      op = any ? static_cast<Op>(below(isa::kInstructions.size()))
+               : kFamilies[style_][below(kFamilies[style_].size())];
     std::vector<isa::Signature> choices;
-    for (const isa::Signature& signature : isa::all_signatures()) {
+    for (const isa::Signature& signature : signatures_) {
       if (signature.op == op) choices.push_back(signature);
     }
     const isa::Signature signature = choices[below(choices.size())];
     std::string text =
         fmt::format("{} {}, {}", isa::mnemonic_of(op), reg(signature.width), reg(signature.operands[0]));
     for (size_t place = 1; place < 3 && signature.operands[place] != 0; ++place)
-      text += ", " + value(signature.operands[place]);
+      text += ", " + (op == Op::Qmul && place == 2 ? std::to_string(below(signature.width))
+                                                   : value(signature.operands[place]));
     line(text);
   }
 
   void access() {
     static const std::vector<std::pair<std::string, unsigned>> kArrays = {
-        {"few", 8}, {"many", 8}, {"scratch", 8}, {"wide", 16}, {"b", 16}, {"k", 8}, {"short", 16}};
-    const unsigned which = below(kArrays.size());
+        {"k", 8},     {"short", 16}, {"few", 8},      {"many", 8},    {"scratch", 8},
+        {"wide", 16}, {"b", 16},     {"array32", 32}, {"array64", 64}};
+    const unsigned which = below(7 + widest_ / 32);
     const auto& [name, bits] = kArrays[which];
     const unsigned index_width = width();
     std::string index = below(4) == 0 ? std::to_string(below(3)) : reg(index_width);
@@ -86,8 +109,8 @@ class Generator {
       index = fmt::format("{}9 + {}", letter_of(index_width),
                           below(3) > 0 ? 0 : static_cast<int>(below(260)) % (below(2) ? 260 : 5) - 2);
     }
-    line(which < 5 && below(2) ? fmt::format("st {}[{}], {}", name, index, value(bits))
-                               : fmt::format("ld {}, {}[{}]", reg(bits), name, index));
+    line(which >= 2 && below(2) ? fmt::format("st {}[{}], {}", name, index, value(bits))
+                                : fmt::format("ld {}, {}[{}]", reg(bits), name, index));
   }
 
   void branch_to(const std::string& target) {
@@ -179,7 +202,8 @@ class Generator {
   }
 
   std::mt19937_64 random_;
-  unsigned style_;
+  unsigned widest_, style_;
+  const std::vector<isa::Signature>& signatures_ = signatures_up_to(widest_);
   std::string text_;
   std::vector<std::string> exits_;  ///< Where a `break` or a `continue` may go.
   unsigned labels_ = 0, loops_ = 0;
@@ -188,15 +212,31 @@ class Generator {
 
 }  // namespace
 
-std::string random_program(uint64_t seed, unsigned statements) { return Generator(seed).program(statements); }
+char letter_of(unsigned width) { return "rwdq"[std::countr_zero(width / 8)]; }
+
+std::string wide_registers(unsigned width) {
+  std::string text;
+  for (unsigned number = 0; width > 16 && number < 10; ++number)
+    text += fmt::format(".reg u{} {}{}\n", width, letter_of(width), number);
+  return text;
+}
+
+std::string random_program(uint64_t seed, unsigned statements, unsigned widest) {
+  return Generator(seed, widest).program(statements);
+}
 
 std::string instruction_program(const isa::Signature& signature, unsigned secrets) {
   std::string text = fmt::format(".output u{} out\n", signature.width);
+  for (const unsigned width : {32, 64}) {
+    if (signature.width == width || std::ranges::count(signature.operands, width) > 0)
+      text += wide_registers(width);
+  }
   std::string instruction = fmt::format("{} {}9", isa::mnemonic_of(signature.op), letter_of(signature.width));
   for (unsigned place = 0; place < 3 && signature.operands[place] != 0; ++place) {
     const unsigned width = signature.operands[place];
-    text += fmt::format(".{0} u{1} x{2}\nld {3}{2}, x{2}\n", secrets >> place & 1 ? "input" : "public", width,
-                        place, letter_of(width));
+    const bool is_secret = (secrets >> place & 1) != 0 && (signature.op != Op::Qmul || place < 2);
+    text += fmt::format(".{0} u{1} x{2}\nld {3}{2}, x{2}\n", is_secret ? "input" : "public", width, place,
+                        letter_of(width));
     instruction += fmt::format(", {}{}", letter_of(width), place);
   }
   return fmt::format("{}{}\nst out, {}9\n", text, instruction, letter_of(signature.width));

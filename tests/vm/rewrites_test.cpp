@@ -1,0 +1,44 @@
+#include <doctest/doctest.h>
+
+#include "tests/vm/support/harness.h"
+#include "tests/vm/support/loop_programs.h"
+
+namespace lutra::vm::testing {
+namespace {
+
+using Family = std::string (*)(uint64_t seed, unsigned width, unsigned turns);
+
+/// Some seeds take stored inputs or short windows. Equal inputs reach the ends of every sum's range.
+void check_family(Family family, uint64_t first, uint64_t count, unsigned most_turns) {
+  for (uint64_t seed = first; seed < first + count; ++seed) {
+    const unsigned width = std::array{8, 16, 16, 32, 8, 16, 32, 64}[seed % 8];
+    const std::string source = family(seed, width, 2 + seed * 7 % most_turns);
+    INFO("seed ", seed, "\n", source);
+    Trial trial(source, seed);
+    trial.job.sources[0].fresh = seed % 7 != 0;
+    const uint64_t window = seed % 5 == 0 ? 30 + seed % 200 : Plans::kWindowWeight;
+    REQUIRE(trial.run_clear(window) == trial.interpret());
+    trial.fill_inputs(std::array<uint64_t, 3>{UINT64_MAX, 0x8080808080808080, 0x7f7f7f7f7f7f7f7f}[seed % 3]);
+    REQUIRE(trial.run_clear(window) == trial.interpret());
+  }
+}
+
+}  // namespace
+
+TEST_CASE("accumulators under conditions and exits give the interpreter's outputs") {
+  check_family(accumulator_program, 0, 200, 23);
+}
+TEST_CASE("sums that are too tall for the ring give the interpreter's outputs") {
+  check_family(accumulator_program, 1000, 16, 401);
+}
+TEST_CASE("narrow cones give the interpreter's outputs") { check_family(cone_program, 0, 40, 5); }
+
+TEST_SUITE("full") {
+  TEST_CASE("more accumulators and cones give the interpreter's outputs") {
+    check_family(accumulator_program, 10'000, 2000, 47);
+    check_family(accumulator_program, 20'000, 100, 701);
+    check_family(cone_program, 10'000, 400, 9);
+  }
+}
+
+}  // namespace lutra::vm::testing

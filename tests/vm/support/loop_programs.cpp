@@ -1,0 +1,130 @@
+#include "tests/vm/support/loop_programs.h"
+
+#include <fmt/core.h>
+
+#include <random>
+#include <vector>
+
+#include "tests/vm/support/random_program.h"
+
+namespace lutra::vm::testing {
+namespace {
+
+/// Fills in patterns, where `%` is a register's letter, `@` one of the registers 0 to 3, `#` a small
+/// constant,
+/// `$` any constant, and `?` a comparison's branch.
+class LoopWriter {
+ public:
+  LoopWriter(uint64_t seed, unsigned width) : random_(seed), width_(width) {}
+
+  uint64_t below(uint64_t limit) { return random_() % limit; }
+
+  std::string fill(const std::string& pattern) {
+    static const std::vector<std::string> kBranches = {"beq", "bne", "blt",  "ble",
+                                                       "bgt", "bge", "bslt", "bsge"};
+    std::string text;
+    for (const char c : pattern) {
+      text += c == '%'   ? std::string(1, letter_of(width_))
+              : c == '@' ? fmt::format("{}{}", letter_of(width_), below(4))
+              : c == '#' ? std::to_string(1 + below(7))
+              : c == '$' ? std::to_string(random_() >> (64 - width_ + below(width_)))
+              : c == '?' ? kBranches[below(kBranches.size())]
+                         : std::string(1, c);
+    }
+    return text + "\n";
+  }
+
+  std::string some_of(const std::vector<std::string>& patterns, uint64_t count) {
+    std::string text;
+    while (count-- > 0) text += fill(patterns[below(patterns.size())]);
+    return text;
+  }
+
+  /// `body` finds u[w15] and v[w15] in registers 4 and 5, and bytes in r6 and r7. It may leave for `done`.
+  std::string loop(unsigned turns, const std::string& start, const std::string& body) {
+    return wide_registers(width_) +
+           fill(fmt::format(
+               ".input u{0} u[{1}], v[{1}]\n.input u8 a[{1}], b[{1}]\n.output u{0} out[4], bins[5]", width_,
+               turns)) +
+           start + fill("next: ld %4, u[w15]\nld %5, v[w15]\nld r6, a[w15]\nld r7, b[w15]") + body +
+           fill(fmt::format("add w15, w15, 1\nblt w15, {}, next\ndone:\n.rept 4, i\nst out[\\i], %\\i\n.endr",
+                            turns));
+  }
+
+ private:
+  std::mt19937_64 random_;
+  unsigned width_;
+};
+
+}  // namespace
+
+std::string chain_program(uint64_t seed, unsigned width, unsigned turns) {
+  LoopWriter writer(seed, width);
+  const std::string start = writer.fill("ld %0, u[0]\nld %1, v[0]\nld %2, u[1]\nld %3, v[1]");
+  const std::string body = writer.some_of(
+      {"add %0, %0, %1\nrol %8, %0, #\nxor %1, %1, %8", "carry %8, @, @\nadd @, @, %8", "saddsat @, @, %4",
+       "addsat @, @, @", "ssubsat @, @, @", "subsat @, @, %5", "smax @, @, @", "min @, @, @", "ror @, @, #",
+       "sub @, @, @", "xor @, @, %4", "abs @, @", "borrow %8, @, @\nsub @, @, %8",
+       "and %8, @, @\nor @, @, %8", "? @, @, 1f\nadd @, @, @\n1:"},
+      2 + writer.below(5));
+  return writer.loop(turns, start, body);
+}
+
+std::string accumulator_program(uint64_t seed, unsigned width, unsigned turns) {
+  LoopWriter writer(seed, width);
+  std::vector<std::string> patterns = {
+      "add %0, %0, %4",
+      "? r6, r7, 1f\nadd %1, %1, %5\n1:",
+      "? r6, #, 1f\nsub %0, %0, %4\njmp 2f\n1: add %0, %0, #\n? r7, 99, 2f\nadd %0, %0, %5\n2:",
+      "beq r6, #, done",
+      "bne r6, r7, 1f\nmov %2, %5\njmp done\n1:",
+      "blt r7, 250, 1f\nmov %3, $\njmp done\n1:",
+      "and r8, r6, 7\nld %8, bins[r8]\nadd %8, %8, %4\nst bins[r8], %8",
+      "ld %8, bins[r7]\nsub %8, %8, 1\nst bins[r7], %8",
+      "mul %8, %4, $\nadd %2, %2, %8",
+      "shl %8, %4, #\nsub %8, %8, %5\nadd %2, %2, %8\nsub %3, %3, %8",
+      "popcnt %8, %5\nadd %3, %3, %8",
+      "and %8, %4, 63\nand %9, %5, 127\nmul %8, %8, %9\n? r6, r7, 1f\nadd %1, %1, %8\n1:",
+      "mul %3, %3, #\nadd %3, %3, %5\nand %3, %3, 127",
+      "add %8, %4, %5\nadd %8, %8, %0\nsar %8, %8, #\nxor %2, %2, %8"};
+  if (width > 8) {
+    patterns.insert(patterns.end(),
+                    {"sext %8, r6\nsext %9, r7\nmul %8, %8, %9\nadd %0, %0, %8",
+                     "zext %8, r6\nmul %8, %8, %8\nsub %1, %1, %8",
+                     "shr r8, r6, 2\nshr r9, r7, 2\nsub r8, r8, r9\nsext %8, r8\nadd %2, %2, %8",
+                     "shr r8, r6, #\nadd r8, r8, r7\nzext %8, r8\nadd %3, %3, %8",
+                     "? r6, r7, 1f\nzext %8, r10\nadd %8, %8, %4\ntrunc r10, %8\n1: zext %3, r10"});
+  }
+  return writer.loop(turns, "", writer.some_of(patterns, 1 + writer.below(4)));
+}
+
+std::string cone_program(uint64_t seed, unsigned width, unsigned turns) {
+  LoopWriter writer(seed, width);
+  const std::string start =
+      writer.fill(width == 8 ? "ld r0, a[0]\nld r1, b[0]\nshr r1, r1, #"
+                             : "ld r6, a[0]\nld r7, b[0]\nsext %0, r6\nshr r7, r7, #\nzext %1, r7");
+  const std::string body = writer.some_of(
+      {"mul @, @, @", "add @, @, $", "xor @, @, @", "mod @, @, $", "sdiv @, @, @", "ror @, @, @",
+       "? @, @, 1f\nsub @, @, @\n1:", "smin @, @, @", "clz @, @", "add @, %0, %1"},
+      2 + writer.below(4));
+  return writer.loop(turns, start, body + writer.fill("add %0, %0, %1"));
+}
+
+std::string parity_program(uint64_t seed, unsigned turns) {
+  LoopWriter writer(seed, 8);
+  const std::string start =
+      ".func u8 f(u8 x) = (x * 251 + 13) * (x * 37 + 7) * (x * 11 + 5) / 64 % 256\n"
+      ".func u8 g(u8 x, u8 y) = (x * 251 + y * 97 + 13) * (x * 37 + y * 181 + 7) / 64 % 256\n"
+      "ld r1, u[0]\nld r2, v[0]\n";
+  const std::string index = writer.some_of(
+      {"and r8, r1, 127\nand r9, r6, 128\nor r8, r8, r9\nlut r8, f, r8",
+       "and r8, r1, 15\nand r9, r6, 240\nor r8, r8, r9\nlut r8, f, r8",
+       "xor r8, r1, r2\nand r8, r8, 63\nand r9, r6, 192\nor r8, r8, r9\nlut r8, f, r8",
+       "and r9, r6, 3\nlut r8, g, r9, r1", "and r9, r6, 192\nlut r8, g, r1, r9", "lut r8, f, r6"},
+      1);
+  const std::string use = writer.some_of(
+      {"xor r0, r0, r8", "rol r0, r0, 1\nxor r0, r0, r8", "xor r0, r0, r8\nxor r0, r0, r7"}, 1);
+  return writer.loop(turns, start, index + use);
+}
+
+}  // namespace lutra::vm::testing

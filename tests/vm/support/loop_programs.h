@@ -1,0 +1,22 @@
+#pragma once
+
+#include <cstdint>
+#include <string>
+
+/// Random loops over arrays, each family aimed at one part of the optimiser. All take `turns` elements of
+/// each input, and work on words of `width` bits.
+namespace lutra::vm::testing {
+
+/// Carries, saturation, rotations and extremes, each on the result of the last.
+std::string chain_program(uint64_t seed, unsigned width, unsigned turns);
+
+/// Accumulators under conditions, with early exits, secret indexes, and sums through extensions and shifts.
+std::string accumulator_program(uint64_t seed, unsigned width, unsigned turns);
+
+/// A long computation on at most 16 secret bits.
+std::string cone_program(uint64_t seed, unsigned width, unsigned turns);
+
+/// The XOR of look-ups that share bits of their indexes.
+std::string parity_program(uint64_t seed, unsigned turns);
+
+}  // namespace lutra::vm::testing

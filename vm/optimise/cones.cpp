@@ -1,0 +1,270 @@
+#include "vm/optimise/cones.h"
+
+#include <algorithm>
+#include <map>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "isa/instructions.h"
+#include "vm/optimise/rewriter.h"
+
+namespace lutra::vm {
+namespace {
+
+Narrowing narrowing_of(const Node& node) { return narrowing_of(node.facts, node.width); }
+
+bool is_linear(const Node& node) {
+  using isa::Op;
+  return node.is(Op::Add) || node.is(Op::Sub) || node.is(Op::Neg) || node.is(Op::Popcnt) ||
+         node.is(Op::Mul) || node.is(Op::Mulw) || node.is(Op::Smulw);
+}
+
+/// What it adds to a cone's depth that `user` computes on `node`.
+double depth_between(const Node& node, const Node& user) {
+  using isa::Family;
+  constexpr double kRefreshed = 3, kMerged = 1.0 / 16;
+  if (node.is_wiring()) return 0;
+  if (!node.signature()) return kRefreshed;
+  const Family family = isa::family_of(node.signature()->op);
+  const bool adds = user.is(isa::Op::Add) || user.is(isa::Op::Sub);
+  if (is_linear(node) && (adds || user.is_wiring())) return adds ? 0 : 1;
+  if (family == Family::Logic) return user.is_wiring() || user.signature() ? kMerged : 1;
+  return family == Family::Product || family == Family::Quotient || family == Family::Curve ? kRefreshed : 1;
+}
+
+/// Evaluates nodes in the clear, at every value of their inputs.
+class ConeEvaluator {
+ public:
+  ConeEvaluator(const Graph& graph, const std::vector<Value>& inputs, const std::vector<Value>& tops)
+      : graph_(graph), inputs_(inputs), tops_(tops) {
+    std::unordered_set<Value> seen(inputs.begin(), inputs.end());
+    for (std::vector<Value> todo = tops; !todo.empty();) {
+      const Value value = todo.back();
+      todo.pop_back();
+      if (!is_secret(value) || !seen.insert(value).second) continue;
+      nodes_.push_back(value);
+      todo.insert(todo.end(), graph[value].operands.begin(), graph[value].operands.end());
+    }
+    std::ranges::sort(nodes_);
+    for (const Value input : inputs) cases_ <<= narrowing_of(graph[input]).bits;
+  }
+
+  size_t nodes() const { return nodes_.size(); }
+
+  /// A table for each top. The first input is the lowest part of the index.
+  std::vector<isa::Elements> run(Effort& effort) {
+    const size_t block = std::min(cases_, kBlock);
+    assign_rows();
+    std::vector<isa::Elements> tables(tops_.size());
+    for (size_t first = 0; first < cases_; first += block) {
+      effort.spend(nodes_.size() * block / 32);
+      fill_inputs(first, block);
+      for (const Step& step : steps_) evaluate(step, block);
+      for (size_t top = 0; top < tops_.size(); ++top) {
+        const Row& row = rows_[row_of_.at(tops_[top])];
+        tables[top].insert(tables[top].end(), row.begin(), row.begin() + block);
+      }
+    }
+    return tables;
+  }
+
+ private:
+  /// So that the live rows stay in the cache.
+  static constexpr size_t kBlock = 256;
+  using Row = std::array<uint64_t, kBlock>;
+  struct Step {
+    const Node* node;
+    uint32_t result;
+    std::array<uint32_t, 3> operands;
+  };
+
+  uint32_t new_row() {
+    rows_.emplace_back();
+    return rows_.size() - 1;
+  }
+
+  /// A node's row is used again after its last reader. Constants share one row for each place.
+  void assign_rows() {
+    rows_.resize(3);
+    std::unordered_map<Value, Value> last_readers;
+    for (const Value value : nodes_) {
+      for (const Value operand : graph_[value].operands) last_readers[operand] = value;
+    }
+    for (const Value top : tops_) last_readers.erase(top);
+    for (const Value input : inputs_) row_of_[input] = new_row(), last_readers.erase(input);
+    std::vector<uint32_t> free;
+    for (const Value value : nodes_) {
+      if (free.empty()) free.push_back(new_row());
+      Step& step = steps_.emplace_back(Step{&graph_[value], row_of_[value] = free.back(), {0, 1, 2}});
+      free.pop_back();
+      for (size_t place = 0; place < step.node->operands.size(); ++place) {
+        const Value operand = step.node->operands[place];
+        if (!is_secret(operand)) continue;
+        step.operands[place] = row_of_.at(operand);
+        const auto last = last_readers.find(operand);
+        if (last != last_readers.end() && last->second == value)
+          free.push_back(step.operands[place]), last_readers.erase(last);
+      }
+    }
+  }
+
+  void fill_inputs(size_t first, size_t count) {
+    for (unsigned place = 0; const Value input : inputs_) {
+      const Node& node = graph_[input];
+      const auto [bits, is_signed] = narrowing_of(node);
+      const uint64_t above = node.facts.ones & ~isa::all_ones(bits);
+      Row& row = rows_[row_of_.at(input)];
+      for (size_t i = 0; i < count; ++i) {
+        const uint64_t low = (first + i) >> place & isa::all_ones(bits);
+        row[i] = (is_signed ? isa::as_signed(low, bits) : low | above) & isa::all_ones(node.width);
+      }
+      place += bits;
+    }
+  }
+
+  void evaluate(const Step& step, size_t count) {
+    const Node& node = *step.node;
+    std::array<const uint64_t*, 3> operands = {};
+    for (size_t place = 0; place < node.operands.size(); ++place) {
+      Row& row = rows_[step.operands[place]];
+      const Value operand = node.operands[place];
+      if (!is_secret(operand) && row[0] != graph_.bits_of(operand)) row.fill(graph_.bits_of(operand));
+      operands[place] = row.data();
+    }
+    Row& result = rows_[step.result];
+    if (node.signature())
+      return isa::evaluate_each(*node.signature(), std::span(result).first(count), operands);
+    const operation::LookUp& look_up = *node.as<operation::LookUp>();
+    const isa::Elements& table = *graph_.table(look_up.table);
+    for (size_t i = 0; i < count; ++i)
+      result[i] = table[(operands[0][i] << look_up.widths[1] | operands[1][i]) & (table.size() - 1)];
+  }
+
+  const Graph& graph_;
+  const std::vector<Value>& inputs_;
+  const std::vector<Value>& tops_;
+  std::vector<Value> nodes_;
+  size_t cases_ = 1;
+  std::vector<Step> steps_;
+  std::vector<Row> rows_;
+  std::unordered_map<Value, uint32_t> row_of_;
+};
+
+/// The inputs' low bits side by side, which is only wiring.
+Value index_from(const Graph& old, const std::vector<Value>& inputs, Rewriter& rewriter) {
+  using isa::Op;
+  constexpr uint8_t kWidth = kMostTabulatedBits;
+  Graph& graph = rewriter.graph;
+  Value index = 0;
+  for (unsigned place = 0; const Value input : inputs) {
+    const uint8_t width = old.width_of(input);
+    const unsigned bits = narrowing_of(old[input]).bits;
+    Value part = rewriter[input];
+    if (width != kWidth) part = graph.apply({width < kWidth ? Op::Zext : Op::Trunc, kWidth, {width}}, part);
+    part = graph.apply(Op::And, kWidth, part, isa::all_ones(bits));
+    index = graph.apply(Op::Or, kWidth, index, graph.apply(Op::Shl, kWidth, part, place));
+    place += bits;
+  }
+  return index;
+}
+
+}  // namespace
+
+Cones::Cones(const Window& window) : window_(window) {
+  cones_.reserve(window.graph.nodes().size());
+  for (const Node& node : window.graph.nodes())
+    cones_.push_back(node.is_function() && node.backend <= Backend::Lhe ? cone_of(node) : Cone{});
+}
+
+unsigned Cones::bits_of(const std::vector<Value>& inputs) const {
+  unsigned bits = 0;
+  for (const Value input : inputs) bits += std::max(1U, narrowing_of(window_.graph[input]).bits);
+  return bits;
+}
+
+/// Each operand is an input, or brings its own cone. Of the ways that fit a table, this is the deepest.
+Cones::Cone Cones::cone_of(const Node& node) const {
+  std::vector<Value> secrets;
+  std::ranges::copy_if(node.operands, std::back_inserter(secrets), is_secret);
+  Cone best;
+  std::pair<double, int> best_score = {-1, 0};
+  for (unsigned opened = 0; opened < 1U << secrets.size(); ++opened) {
+    Cone cone;
+    bool possible = true;
+    for (size_t place = 0; place < secrets.size() && possible; ++place) {
+      if ((opened >> place & 1) == 0) {
+        cone.inputs.push_back(secrets[place]);
+        continue;
+      }
+      const Cone& below = cones_[index_of(secrets[place])];
+      possible = !below.inputs.empty();
+      cone.inputs.insert(cone.inputs.end(), below.inputs.begin(), below.inputs.end());
+      cone.depth = std::max(cone.depth, below.depth + depth_between(window_.graph[secrets[place]], node));
+    }
+    if (!possible) continue;
+    std::ranges::sort(cone.inputs);
+    cone.inputs.erase(std::ranges::unique(cone.inputs).begin(), cone.inputs.end());
+    const unsigned bits = bits_of(cone.inputs);
+    const std::pair score = {cone.depth, -static_cast<int>(bits)};
+    if (bits <= kMostTabulatedBits && score >= best_score) best = std::move(cone), best_score = score;
+  }
+  return best;
+}
+
+std::vector<Value> Cones::tops(double depth) const {
+  std::vector<bool> needed(cones_.size());
+  const auto need = [&](const std::vector<Value>& values) {
+    for (const Value value : values) {
+      if (is_secret(value)) needed[index_of(value)] = true;
+    }
+  };
+  need(window_.live);
+  need(window_.pages);
+  std::vector<Value> found;
+  for (size_t index = cones_.size(); index-- > 0;) {
+    if (!needed[index]) continue;
+    const Node& node = window_.graph.nodes()[index];
+    const bool tabulated = cones_[index].depth >= depth && !node.is_wiring();
+    if (tabulated) found.push_back(kFirstNode + index);
+    need(tabulated ? cones_[index].inputs : node.operands);
+  }
+  return found;
+}
+
+std::optional<Window> Cones::tabulated(const std::vector<Value>& tops, Effort& effort) const {
+  // Cones overlap, and each table takes memory.
+  constexpr size_t kMostOverlap = 4, kMostEntries = size_t{1} << 24;
+  const Graph& old = window_.graph;
+  std::map<std::vector<Value>, std::vector<Value>> by_inputs;
+  size_t entries = 0;
+  for (const Value top : tops) {
+    by_inputs[cones_[index_of(top)].inputs].push_back(top);
+    entries += size_t{1} << bits_of(cones_[index_of(top)].inputs);
+  }
+  if (entries > kMostEntries) return std::nullopt;
+  std::unordered_map<Value, TableValues> tables;
+  for (size_t nodes = 0; const auto& [inputs, group] : by_inputs) {
+    ConeEvaluator evaluator(old, inputs, group);
+    if ((nodes += evaluator.nodes()) > kMostOverlap * cones_.size()) return std::nullopt;
+    for (size_t top = 0; isa::Elements & table : evaluator.run(effort))
+      tables[group[top++]] = std::make_shared<const isa::Elements>(std::move(table));
+  }
+
+  Rewriter rewriter(window_);
+  for (size_t index = 0; index < cones_.size(); ++index) {
+    const Node& node = old.nodes()[index];
+    const auto table = tables.find(kFirstNode + index);
+    if (table == tables.end()) {
+      rewriter.set(index, rewriter.copy(node));
+      continue;
+    }
+    rewriter.graph.set_origin(node.line, node.backend);
+    const Value position = index_from(old, cones_[index].inputs, rewriter);
+    rewriter.set(index,
+                 rewriter.graph.look_up(table->second, {isa::Op::Lut, node.width, {kMostTabulatedBits}},
+                                        position, 0, node.facts));
+  }
+  return rewriter.finish();
+}
+
+}  // namespace lutra::vm
