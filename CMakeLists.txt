@@ -15,7 +15,7 @@ include(cmake/dependencies.cmake)
 include(cmake/targets.cmake)
 
 # Each layer uses only those before it.
-foreach(layer isa assembler files runtime vm sealed api cli)
+foreach(layer isa assembler files compiler runtime vm sealed api cli)
   if(EXISTS ${PROJECT_SOURCE_DIR}/${layer}/CMakeLists.txt)
     add_subdirectory(${layer})
   endif()

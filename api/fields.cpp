@@ -1,37 +1,32 @@
 #include "api/fields.h"
 
 #include <fmt/core.h>
+#include <llvm/Support/ConvertUTF.h>
+#include <llvm/Support/Unicode.h>
 
 #include <algorithm>
-#include <cmath>
-#include <utility>
-
-#include "lutra/error.h"
+#include <array>
 
 namespace lutra {
 namespace {
 
-struct TypeInfo {
-  std::string_view name;
-  double scale;  ///< Raw steps in one unit.
-  int lowest;
-  int highest;
-};
-
-constexpr std::array<TypeInfo, 5> kTypes = {{
-    {"u8", 1, 0, 255},
-    {"i8", 1, -128, 127},
-    {"u16", 1, 0, 65535},
-    {"i16", 1, -32768, 32767},
-    {"q8.8", 256, -32768, 32767},
-}};
-
-const TypeInfo& type_info(Type type) { return kTypes.at(static_cast<size_t>(type)); }
+/// Puts each index after the part of the name that it belongs to.
+std::string with_indexes(std::string_view name, std::span<const Dimension> indexes) {
+  std::string text;
+  auto index = indexes.begin();
+  for (size_t part = 0, start = 0; start <= name.size(); ++part) {
+    const size_t end = std::min(name.find('.', start), name.size());
+    text.append(part > 0 ? "." : "").append(name.substr(start, end - start));
+    for (; index != indexes.end() && index->part == part; ++index) text += fmt::format("[{}]", index->length);
+    start = end + 1;
+  }
+  return text;
+}
 
 }  // namespace
 
 std::string to_string(const Field& field) {
-  return fmt::format("{} {}", name_of(field.type), api::element_name(field, field.length));
+  return fmt::format("{} {}", name_of(field.type), api::declared_name(field));
 }
 
 namespace api {
@@ -48,35 +43,28 @@ std::vector<Field> fields_of(const isa::Object& object, bool (*wanted)(isa::Stor
   return fields;
 }
 
-std::string element_name(const Field& field, size_t element) {
-  return field.is_array ? fmt::format("{}[{}]", field.name, element) : field.name;
+std::vector<Dimension> dimensions_of(const Field& field) {
+  if (!field.is_array || !field.notation.dimensions.empty()) return field.notation.dimensions;
+  return {{field.length, static_cast<uint32_t>(std::ranges::count(field.name, '.'))}};
 }
 
-uint64_t encode(Type type, double number) {
-  const TypeInfo& info = type_info(type);
-  const double raw = std::round(number * info.scale);
-  if (std::isnan(raw) || raw < info.lowest || raw > info.highest) {
-    throw ValueError(fmt::format("{} is out of range for {} ({} to {})", number, info.name,
-                                 info.lowest / info.scale, info.highest / info.scale));
+uint32_t item_length(const Field& field) {
+  if (field.type != Type::Char || !field.is_array) return 1;
+  const Dimension last = dimensions_of(field).back();
+  return last.part == std::ranges::count(field.name, '.') ? last.length : 1;
+}
+
+std::string element_name(const Field& field, size_t element, size_t indexes) {
+  std::vector<Dimension> place = dimensions_of(field);
+  for (size_t index = place.size(); index-- > 0;) {
+    const uint32_t length = place[index].length;
+    place[index].length = index > 0 ? element % length : element;
+    element /= length;
   }
-  if (info.scale == 1 && raw != number) {
-    throw ValueError(fmt::format("{} is not a whole number, as {} needs", number, info.name));
-  }
-  return static_cast<int>(raw) & (info.highest - info.lowest);
+  return with_indexes(field.name, std::span(place).first(std::min(indexes, place.size())));
 }
 
-double decode(Type type, uint64_t bits) {
-  const TypeInfo& info = type_info(type);
-  return (std::cmp_greater(bits, info.highest) ? static_cast<int64_t>(bits) + 2 * info.lowest
-                                               : static_cast<int64_t>(bits)) /
-         info.scale;
-}
-
-Value decode(Field field, std::span<const uint64_t> elements) {
-  Value value{std::move(field)};
-  for (const uint64_t bits : elements) value.elements.push_back(decode(value.field.type, bits));
-  return value;
-}
+std::string declared_name(const Field& field) { return with_indexes(field.name, dimensions_of(field)); }
 
 std::string_view trim(std::string_view text) {
   constexpr std::string_view kBlanks = " \t\r\n";
@@ -88,6 +76,25 @@ std::string to_lower(std::string_view text) {
   std::string lower(text);
   for (char& c : lower) c = c >= 'A' && c <= 'Z' ? c - 'A' + 'a' : c;
   return lower;
+}
+
+std::string fold_case(std::string_view text) {
+  std::string folded;
+  const auto* next = reinterpret_cast<const llvm::UTF8*>(text.data());
+  for (const llvm::UTF8* end = next + text.size(); next < end;) {
+    const llvm::UTF8* start = next;
+    llvm::UTF32 character = 0;
+    if (llvm::convertUTF8Sequence(&next, end, &character, llvm::strictConversion) != llvm::conversionOK) {
+      folded += static_cast<char>(*start);
+      next = start + 1;
+      continue;
+    }
+    std::array<char, UNI_MAX_UTF8_BYTES_PER_CODE_POINT> bytes = {};
+    char* last = bytes.data();
+    llvm::ConvertCodePointToUTF8(llvm::sys::unicode::foldCharSimple(static_cast<int>(character)), last);
+    folded.append(bytes.data(), last);
+  }
+  return folded;
 }
 
 std::string quote(std::string_view text) {

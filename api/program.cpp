@@ -59,6 +59,17 @@ void Program::save(const std::string& path, bool force) const {
 
 std::string Program::listing() const { return isa::listing(*object_); }
 
+Program Program::interface() const {
+  isa::Object object = assembler::assemble(
+      "refuse \"this is only an interface, to encrypt with; running needs the whole program\"", "<interface>",
+      {});
+  for (const isa::Variable& variable : object_->variables) {
+    if (api::is_input(variable.storage) || api::is_output(variable.storage))
+      object.variables.push_back(variable);
+  }
+  return Program(std::move(object));
+}
+
 std::vector<Field> Program::secret_inputs() const { return api::fields_of(*object_, api::is_secret_input); }
 std::vector<Field> Program::public_inputs() const { return api::fields_of(*object_, api::is_public_input); }
 std::vector<Field> Program::outputs() const { return api::fields_of(*object_, api::is_output); }

@@ -75,6 +75,8 @@ std::string to_json(const FileInfo& info) {
                             {"type", name_of(field.type)},
                             {"array", field.is_array},
                             {"length", field.length}});
+      for (const Dimension& dimension : field.notation.dimensions)
+        json[role].back()["shape"].push_back(dimension.length);
     }
   }
   return dump(json);

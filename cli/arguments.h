@@ -37,8 +37,13 @@ struct Arguments {
 
   std::string program;
   AssemblyOptions assembly;
-  std::vector<std::string> operands;  ///< Values; for `run` also files, and for `bench` names.
+  std::vector<std::string>
+      operands;  ///< Values; for `run` also files, for `cc` sources, and for `bench` names.
   std::vector<std::string> value_files;
+  std::vector<std::string> column_files;
+  std::vector<std::string> missing;
+  TableOptions table;  ///< Without `missing`.
+  std::string beside;
   std::string file;
   std::string key;
   std::string output;
@@ -59,6 +64,8 @@ struct Arguments {
   bool force = false;
   bool partial = false;
   bool listing = false;
+  bool interface = false;
+  bool emits_assembly = false;
   bool trace = false;
   bool verbose = false;
 };
@@ -67,6 +74,7 @@ Arguments parse_arguments(int count, const char* const* words);
 
 Status asm_command(const Arguments& arguments);
 Status bench_command(const Arguments& arguments);
+Status cc_command(const Arguments& arguments);
 Status cost_command(const Arguments& arguments);
 Status debug_command(const Arguments& arguments);
 Status decrypt_command(const Arguments& arguments);

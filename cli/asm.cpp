@@ -13,7 +13,8 @@ Status asm_command(const Arguments& arguments) {
     return Status::Usage;
   }
   protect_sources(arguments);
-  const Program program = load_program(arguments);
+  const Program whole = load_program(arguments);
+  const Program program = arguments.interface ? whole.interface() : whole;
   if (arguments.listing) print(program.listing());
   flush_output();
   if (!arguments.output.empty()) program.save(arguments.output, arguments.force);

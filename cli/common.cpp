@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include "api/compile.h"
 #include "cli/console.h"
 #include "files/container.h"
 #include "isa/object.h"
@@ -31,17 +32,21 @@ std::string input_path(const std::string& name) { return name == "-" ? "/dev/std
 Program load_program(const Arguments& arguments) {
   Program program = Program::load(arguments.program, arguments.assembly);
   // An object's sources are not read, and their names may mean other files here.
-  if (files::peek_kind(arguments.program)) return program;
+  if (!files::peek_kind(arguments.program)) protect_included(arguments, program);
+  return program;
+}
+
+void protect_included(const Arguments& arguments, const Program& program) {
   for (const isa::SourceFile& source : program.object().files) {
     for (const std::string& output :
          {arguments.output, arguments.stats, arguments.dot, arguments.run.checkpoint})
       refuse_if_taken(output, source.name);
   }
-  return program;
 }
 
 std::optional<SealedProgram> load_sealed(const Arguments& arguments) {
-  if (arguments.cycles.count > 0 && arguments.program.ends_with(".lasm"))
+  if (arguments.cycles.count > 0 &&
+      (arguments.program.ends_with(".lasm") || api::is_c_source(arguments.program)))
     throw ProgramError(arguments.program + ": --cycles goes with a sealed program, and this is source");
   // With --cycles it can be nothing else, so a file with a damaged start is not taken for source.
   if (files::peek_kind(arguments.program) != files::Kind::SealedProgram && arguments.cycles.count == 0)
@@ -55,6 +60,12 @@ Values read_values(const Arguments& arguments, const std::vector<std::string>& a
   Values values;
   for (const std::string& assignment : assignments) values.parse(assignment);
   for (const std::string& path : arguments.value_files) values.add_file(input_path(path));
+  for (const std::string& path : arguments.column_files) values.add_columns(input_path(path));
+  Values missing;
+  for (const std::string& assignment : arguments.missing) missing.parse(assignment);
+  TableOptions options = arguments.table;
+  options.missing = missing.entries();
+  values.set_table_options(std::move(options));
   return values;
 }
 
@@ -73,6 +84,7 @@ Operands read_operands(const Arguments& arguments) {
 
 void protect_sources(const Arguments& arguments) {
   std::vector<std::string> taken = arguments.value_files;
+  taken.insert(taken.end(), arguments.column_files.begin(), arguments.column_files.end());
   taken.push_back(arguments.program);
   taken.push_back(arguments.machine.parameters_file);
   for (const std::string& output :
@@ -98,13 +110,14 @@ void ReportFile::write(std::string_view text) {
   file_->commit();
 }
 
-OutcomePrinter::OutcomePrinter(const Arguments& arguments)
-    : format_(arguments.json  ? Format::Json
+OutcomePrinter::OutcomePrinter(const Arguments& arguments, std::optional<Beside> beside)
+    : beside_(std::move(beside)),
+      format_(arguments.json  ? Format::Json
               : arguments.csv ? Format::Csv
                               : Format::Text) {}
 
 void OutcomePrinter::operator()(const Outcome& outcome) {
-  print(to_string(outcome, format_));
+  print(beside_ ? beside_->row_of(outcome) : to_string(outcome, format_));
   if (!outcome.fault) return;
   status_ = Status::Faulted;
   flush_output();

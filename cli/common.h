@@ -11,9 +11,10 @@ namespace lutra::cli {
 
 /// Also refuses an output that would take the place of a file that the program includes.
 Program load_program(const Arguments& arguments);
+void protect_included(const Arguments& arguments, const Program& program);
 /// Nothing unless PROGRAM is a sealed file.
 std::optional<SealedProgram> load_sealed(const Arguments& arguments);
-/// `assignments` and the files of --inputs.
+/// `assignments`, and the tables of --inputs and --columns.
 Values read_values(const Arguments& arguments, const std::vector<std::string>& assignments);
 
 struct Operands {
@@ -45,12 +46,13 @@ class ReportFile {
 /// Prints outcomes in the format that was asked for, and their faults on standard error.
 class OutcomePrinter {
  public:
-  explicit OutcomePrinter(const Arguments& arguments);
+  explicit OutcomePrinter(const Arguments& arguments, std::optional<Beside> beside = std::nullopt);
 
   void operator()(const Outcome& outcome);
   Status status() const { return status_; }
 
  private:
+  std::optional<Beside> beside_;
   Format format_;
   Status status_ = Status::Done;
 };

@@ -103,15 +103,37 @@ class Declaration {
   }
 
   Declaration& program() {
-    path("PROGRAM", to_.program, "Source (.lasm) or an object (.lobj)", true);
-    repeatable("-D", to_.assembly.defines, "NAME=VALUE", "Override a .equ");
-    return repeatable("-I", to_.assembly.include_folders, "DIR", "Look here too for included files");
+    return path("PROGRAM", to_.program, "Assembly (.lasm), C or C++ (.c, .cc, .cpp), or an object (.lobj)",
+                true)
+        .source_options();
+  }
+
+  Declaration& sources() {
+    app_.add_option("FILE", to_.operands, "C or C++ files to compile and link")->type_name("")->required();
+    return source_options();
   }
 
   Declaration& values(const char* name = "VALUES", const char* help = kValuesHelp) {
     operands(name, help);
-    return repeatable("--inputs", to_.value_files, "FILE",
-                      "Read values, or many records, from JSON, JSON Lines or CSV");
+    repeatable("--inputs", to_.value_files, "FILE",
+               "Read values, or many records, from JSON, JSON Lines or CSV");
+    repeatable("--columns", to_.column_files, "FILE",
+               "Read a whole table as one record, each column into its array");
+    repeatable("--missing", to_.missing, "NAME=VALUE", "Fill the gaps in a table's column");
+    const auto set = [&to = to_](const std::string& mark) {
+      if (mark != "." && mark != ",") throw CLI::ValidationError("--decimal", "the mark must be . or ,");
+      to.table.decimal = mark[0];
+    };
+    app_.add_option_function<std::string>("--decimal", set, "The decimal mark in a table: . or ,")
+        ->type_name("MARK");
+    return flag("--skip-bad-rows", to_.table.skip_bad_rows,
+                "Drop rows with gaps or bad values, and say which");
+  }
+
+  Declaration& beside() {
+    path("--beside", to_.beside, "Print each result after its row of this clear table, as CSV");
+    app_.get_option("--beside")->excludes("--json");
+    return *this;
   }
 
   Declaration& key(const char* help) { return path("--key", to_.key, help, true); }
@@ -204,6 +226,20 @@ class Declaration {
   }
 
  private:
+  Declaration& source_options() {
+    AssemblyOptions& to = to_.assembly;
+    repeatable("-D", to.defines, "NAME=VALUE", "Override a .equ, or define a C macro");
+    repeatable("-I", to.include_folders, "DIR", "Look here too for included files");
+    path("--entry", to.entry, "The C function to run", false, "NAME");
+    repeatable("--size", to.sizes, "NAME=N", "That pointer parameter has N elements");
+    repeatable("--public", to.public_inputs, "NAME", "That parameter is a public input");
+    number(
+        "--bound", uint32_t{0}, uint32_t{INT32_MAX}, [&to](uint32_t turns) { to.bound = turns; },
+        "The bound of each secret loop and recursion in C that has no end in sight")
+        ->type_name("N");
+    return *this;
+  }
+
   Declaration& repeatable(const char* name, std::vector<std::string>& values, const char* kind,
                           const char* help) {
     app_.add_option(name, values, help)->allow_extra_args(false)->type_name(kind);
@@ -245,7 +281,11 @@ void declare_commands(CLI::App& app, Arguments& to) {
       .program().values().formats().fold().planning().parameters().stats().force();
   command(asm_command, "asm", "Assemble source into an object", "max.lasm -D N=16 -o max.lobj")
       .program().written("-o,--output", to.output, "The object to write").force()
-      .flag("--listing", to.listing, "Print each instruction with its tables");
+      .flag("--listing", to.listing, "Print each instruction with its tables")
+      .flag("--interface", to.interface, "Keep the inputs and outputs alone: enough for a client to encrypt with");
+  command(cc_command, "cc", "Compile C or C++ into an object", "sha256.c -o sha256.lobj")
+      .sources().written("-o,--output", to.output, "The object to write").force()
+      .flag("-S", to.emits_assembly, "Write assembly in place of an object; with no -o, print it");
   command(sim_command, "sim", "Run in the clear", "max.lasm --inputs records.csv --csv")
       .program().values().formats().fold().max_steps()
       .flag("--sealed", to.sealed, "Run it as a sealed program, and count its cycles").size_class()
@@ -266,7 +306,7 @@ void declare_commands(CLI::App& app, Arguments& to) {
       .values("FILES_AND_VALUES", "Input or result files to join, and name=value for each .public input")
       .output("The result to write").fold().planning().stats().checkpoints().cycles();
   command(decrypt_command, "decrypt", "Print the outputs in a result", "--key keys/secret.key result.ct")
-      .key("The secret key").path("FILE", to.file, "The result", true).formats();
+      .key("The secret key").path("FILE", to.file, "The result", true).formats().beside();
   command(seal_command, "seal", "Encrypt a program, so that the server runs it unseen", "max.lasm --key keys/secret.key -o max.sealed")
       .program().key("The secret or the public key").output("The sealed program to write").size_class().threads().max_steps();
   command(inspect_command, "inspect", "Check a file, and show what is public about it", "result.ct")
@@ -310,7 +350,7 @@ std::string usage_error(const CLI::App& app, const CLI::ParseError& error) {
 
 Arguments parse_arguments(int count, const char* const* words) {
   Arguments arguments;
-  CLI::App app("Lutra runs assembly programs on encrypted data.", "lutra");
+  CLI::App app("Lutra runs programs in C, C++ or assembly on encrypted data.", "lutra");
   app.set_version_flag("--version", fmt::format("lutra {}", version()));
   app.require_subcommand(1);
   app.get_formatter()->label("SUBCOMMAND", "COMMAND");

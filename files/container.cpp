@@ -19,8 +19,8 @@ constexpr std::array<KindInfo, 8> kKinds = {{
     {"public key", "a public key", 1},
     {"server key", "a server key", 1},
     {"object", "an object", 2},
-    {"inputs", "an input file", 1},
-    {"result", "a result", 1},
+    {"inputs", "an input file", 2},
+    {"result", "a result", 2},
     {"checkpoint", "a checkpoint", 2},
     {"sealed program", "a sealed program", 1},
 }};

@@ -1,7 +1,7 @@
 find_package(Python 3.10 REQUIRED COMPONENTS Interpreter Development.Module)
 find_package(pybind11 CONFIG REQUIRED)
 
-pybind11_add_module(lutra_python NO_EXTRAS core.cpp)
+pybind11_add_module(lutra_python NO_EXTRAS core.cpp values.cpp)
 target_link_libraries(lutra_python PRIVATE lutra_api)
 target_compile_options(lutra_python PRIVATE -O1)
 target_link_options(lutra_python PRIVATE LINKER:--exclude-libs,ALL)

@@ -8,6 +8,7 @@
 #include <mutex>
 
 #include "lutra/lutra.h"
+#include "python/values.h"
 
 namespace py = pybind11;
 
@@ -15,7 +16,6 @@ namespace lutra {
 namespace {
 
 using Unlocked = py::call_guard<py::gil_scoped_release>;
-using Entries = std::vector<std::pair<std::string, std::variant<std::string, std::vector<double>>>>;
 
 template <class Enum, size_t kCount>
 Enum named(const std::array<std::string_view, kCount>& names, const std::string& name, const char* what) {
@@ -25,22 +25,6 @@ Enum named(const std::array<std::string_view, kCount>& names, const std::string&
 }
 
 Backend backend_named(const std::string& name) { return named<Backend>(kBackendNames, name, "backend"); }
-
-Values values_of(const std::vector<Entries>& given, const std::vector<std::string>& files) {
-  auto records = std::make_shared<std::vector<Record>>();
-  for (const Entries& entries : given) {
-    Record& record = records->emplace_back();
-    for (const auto& entry : entries) {
-      std::visit([&](const auto& held) { record.push_back({entry.first, held}); }, entry.second);
-    }
-  }
-  Values values;
-  if (files.empty() || records->size() != 1 || !records->front().empty()) {
-    values.add_records(records->size(), [records](uint64_t index) { return (*records)[index]; });
-  }
-  for (const std::string& file : files) values.add_file(file);
-  return values;
-}
 
 /// One call on a machine, which another thread may watch and stop.
 class Call {
@@ -76,8 +60,10 @@ class Call {
         .cycles;
   }
 
-  std::string cost(const Program& program, const Values& values) const {
-    return to_json(machine_.cost(program, values));
+  std::string cost(const Program& program, const Values& values, const std::vector<Ciphertext>& inputs,
+                   bool fold) const {
+    return to_json(machine_.cost(program, values,
+                                 CostOptions{.fold = fold, .inputs = inputs, .stop = stop_.get_token()}));
   }
 
   template <class Key>
@@ -145,38 +131,22 @@ void bind_errors(py::module_& module) {
 }
 
 void bind_data(py::module_& module) {
-  py::class_<Field>(module, "Field")
-      .def_readonly("name", &Field::name)
-      .def_property_readonly("type", [](const Field& field) { return name_of(field.type); })
-      .def_readonly("is_array", &Field::is_array)
-      .def_readonly("length", &Field::length)
-      .def("__repr__", [](const Field& field) { return to_string(field); });
-  py::class_<Value>(module, "Value")
-      .def_readonly("field", &Value::field)
-      .def_readonly("elements", &Value::elements);
-  py::class_<Fault>(module, "Fault")
-      .def_readonly("line", &Fault::line)
-      .def_readonly("message", &Fault::message);
-  py::class_<Outcome>(module, "Outcome")
-      .def_readonly("outputs", &Outcome::outputs)
-      .def_readonly("fault", &Outcome::fault);
-  py::class_<Values>(module, "Values").def(py::init(&values_of));
-
-  using Names = std::vector<std::string>;
+  py::class_<AssemblyOptions>(module, "Options")
+      .def(py::init<>())
+      .def_readwrite("defines", &AssemblyOptions::defines)
+      .def_readwrite("include_folders", &AssemblyOptions::include_folders)
+      .def_readwrite("entry", &AssemblyOptions::entry)
+      .def_readwrite("sizes", &AssemblyOptions::sizes)
+      .def_readwrite("public_inputs", &AssemblyOptions::public_inputs)
+      .def_readwrite("bound", &AssemblyOptions::bound)
+      .def_readwrite("name", &AssemblyOptions::name);
   bind_stored<Program>(module, "Program")
-      .def_static(
-          "load",
-          [](const std::string& path, const Names& defines, const Names& folders) {
-            return Program::load(path, {defines, folders});
-          },
-          Unlocked())
-      .def_static(
-          "assemble",
-          [](const std::string& source, const std::string& name, const Names& defines, const Names& folders) {
-            return Program::assemble(source, name, {defines, folders});
-          },
-          Unlocked())
+      .def_static("load", &Program::load, Unlocked())
+      .def_static("assemble", &Program::assemble, Unlocked())
+      .def_static("compile", &compile, Unlocked())
+      .def_static("compile_files", &compile_files, Unlocked())
       .def("listing", &Program::listing)
+      .def("interface", &Program::interface)
       .def("secret_inputs", &Program::secret_inputs)
       .def("public_inputs", &Program::public_inputs)
       .def("outputs", &Program::outputs);
@@ -186,7 +156,11 @@ void bind_data(py::module_& module) {
       .def("interface", &SealedProgram::interface);
   bind_stored<Ciphertext>(module, "Ciphertext")
       .def_static("load", &Ciphertext::load, Unlocked())
-      .def("records", &Ciphertext::records);
+      .def("records", &Ciphertext::records)
+      .def("skipped_rows", &Ciphertext::skipped_rows);
+  py::class_<Beside>(module, "Beside")
+      .def(py::init<const std::string&, const Ciphertext&>(), Unlocked())
+      .def("row_of", &Beside::row_of);
   bind_key<SecretKey>(module, "SecretKey");
   bind_key<PublicKey>(module, "PublicKey");
   bind_key<ServerKey>(module, "ServerKey");
@@ -221,6 +195,7 @@ void bind_calls(py::module_& module) {
 
 PYBIND11_MODULE(_core, module) {
   lutra::bind_errors(module);
+  lutra::bind_values(module);
   lutra::bind_data(module);
   lutra::bind_calls(module);
 }

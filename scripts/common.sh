@@ -21,15 +21,22 @@ build_packages=(
   pkgconf
   zlib1g-dev
 )
+compiler_packages=(
+  clang-19
+  libclang-19-dev
+  llvm-19-dev
+)
 mpi_packages=(
   libopenmpi-dev
   openmpi-bin
 )
 test_packages=(
+  csmith
   doctest-dev
   dpkg-dev
   file
   libbenchmark-dev
+  libcsmith-dev
   librapidcheck-dev
   openssl
   pybind11-dev

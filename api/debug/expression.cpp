@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "api/fields.h"
-#include "api/values/text.h"
+#include "api/values/element.h"
 #include "lutra/error.h"
 
 namespace lutra::api {
@@ -111,7 +111,8 @@ class ExpressionReader {
     const std::string_view word(rest_.begin(), end);
     if (word.empty()) refuse();
     accept(word);
-    if (!isa::is_name_start(word[0])) return computed(parse_number(word), false);
+    if (!isa::is_name_start(word[0]))
+      return computed(decode(Type::F64, encode({.type = Type::F64}, 0, std::string(word)).bits), false);
     if (const auto variable = target_.find_variable(word)) return read_elements(*variable);
     if (const auto reg = target_.find_register(word, scope_)) {
       const bool secret = target_.secrecy() != nullptr && target_.secrecy()->is_secret(*reg);
@@ -165,7 +166,8 @@ class ExpressionReader {
 
 std::string format_element(double number, std::optional<Type> type, char format) {
   if (format == 0) return fmt::to_string(number);
-  const int64_t bits = type ? encode(*type, number) : as_integer(number);
+  const int64_t bits =
+      type ? static_cast<int64_t>(encode({.type = *type}, 0, number).bits) : as_integer(number);
   const bool is_byte = type && bytes_per_element(*type) == 1;
   switch (format) {
     case 'x':

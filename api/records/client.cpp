@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <cstring>
 
 #include "api/fields.h"
 #include "api/records/record_file.h"
@@ -54,8 +55,7 @@ ClearRecord lay_out(const Assignment& assignment, std::span<const uint32_t> vari
       record.bytes.resize(vm::next_place(record.bytes.size(), count * width));
       record.layout.placements.push_back({field, first, count, static_cast<uint32_t>(record.bytes.size())});
       for (const uint64_t bits : std::span(elements).subspan(first, count)) {
-        record.bytes.push_back(bits & 0xff);
-        if (width == 2) record.bytes.push_back(bits >> 8);
+        for (unsigned byte = 0; byte < width; ++byte) record.bytes.push_back(bits >> 8 * byte & 0xff);
       }
       start = std::find(end, given.end(), true);
     }
@@ -98,9 +98,7 @@ class Batcher {
 
 std::vector<uint64_t> elements_at(std::span<const uint8_t> bytes, size_t count, unsigned width) {
   std::vector<uint64_t> elements(count);
-  for (size_t index = 0; index < count; ++index) {
-    elements[index] = width == 1 ? bytes[index] : bytes[2 * index] | bytes[2 * index + 1] << 8;
-  }
+  for (size_t index = 0; index < count; ++index) std::memcpy(&elements[index], &bytes[width * index], width);
   return elements;
 }
 
@@ -119,6 +117,7 @@ Outcome read_outcome(std::span<const uint8_t> record, const vm::Layout& layout,
         decode(field, elements_at(record.subspan(placement.byte), count, bytes_per_element(field.type))));
   }
   apply_status(outcome);
+  for (Value& value : outcome.outputs) value.bits.resize(value.elements.size());
   return outcome;
 }
 
@@ -132,8 +131,12 @@ void encrypt_records(const isa::Object& object, const EncryptionKey& key, Record
       },
       key);
   header.records = records.count();
+  header.skipped = records.skipped();
   const std::vector<uint32_t> variables = variables_given(object, records);
-  if (variables.empty() && !fields_of(object, is_secret_input).empty()) {
+  const auto is_needed = [](isa::Storage storage) {
+    return is_secret_input(storage) && !is_optional(storage);
+  };
+  if (variables.empty() && std::ranges::any_of(object.variables, is_needed, &isa::Variable::storage)) {
     throw ValueError("there is nothing to encrypt: no value is given for any secret input");
   }
   for (const uint32_t variable : variables) header.fields.push_back(field_of(object.variables[variable]));

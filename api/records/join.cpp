@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <unordered_map>
 #include <utility>
 
 #include "api/fields.h"
@@ -14,20 +15,37 @@ namespace {
 
 const std::string& name_of_file(const Ciphertext& input) { return input.file().reader().name(); }
 
+/// The part of a notation that would give the same bits another meaning, or null.
+const char* difference_in_meaning(const Notation& held, const Notation& wanted) {
+  const auto differ = [](const auto& first, const auto& second) {
+    return !first.empty() && !second.empty() && first != second;
+  };
+  if (held.scale != wanted.scale || held.element_scales != wanted.element_scales) return "another scale";
+  if (differ(held.labels, wanted.labels)) return "other labels";
+  if (differ(held.headings, wanted.headings)) return "other headings";
+  return differ(held.dimensions, wanted.dimensions) ? "another shape" : nullptr;
+}
+
 }  // namespace
 
 FieldMap::FieldMap(const isa::Object& object, std::span<const Field> fields, const std::string& file)
     : object_(&object), variables_(fields.size()) {
-  const Binder inputs(object, {});
+  std::unordered_map<std::string_view, uint32_t> inputs;
+  for (uint32_t index = 0; index < object.variables.size(); ++index) {
+    if (is_secret_input(object.variables[index].storage)) inputs.emplace(object.variables[index].name, index);
+  }
   for (size_t index = 0; index < fields.size(); ++index) {
-    const isa::Variable* input = inputs.find(fields[index].name);
-    if (input == nullptr || !is_secret_input(input->storage)) continue;
-    const Field wanted = field_of(*input);
+    const auto input = inputs.find(fields[index].name);
+    if (input == inputs.end()) continue;
+    const Field wanted = field_of(object.variables[input->second]);
     if (wanted.type != fields[index].type || wanted.length != fields[index].length) {
       throw ValueError(fmt::format("{}: it holds {}, but the program takes {}", file,
                                    to_string(fields[index]), to_string(wanted)));
     }
-    variables_[index] = input - object.variables.data();
+    if (const char* difference = difference_in_meaning(fields[index].notation, wanted.notation))
+      throw ValueError(
+          fmt::format("{}: it holds {} with {} than the program's", file, wanted.name, difference));
+    variables_[index] = input->second;
   }
 }
 
@@ -37,7 +55,7 @@ vm::Layout FieldMap::translate(const vm::Layout& layout, bool with_state) const 
   for (vm::Placement placement : layout.placements) {
     if (!is_used(placement.variable)) continue;
     placement.variable = *variables_[placement.variable];
-    if (with_state || object_->variables[placement.variable].storage != isa::Storage::State) {
+    if (with_state || !isa::is_state(object_->variables[placement.variable].storage)) {
       translated.placements.push_back(placement);
     }
   }
@@ -49,9 +67,12 @@ Joiner::Joiner(const isa::Object& object, const std::vector<Ciphertext>& inputs,
     : object_(object), inputs_(inputs), publics_(publics), fold_(fold), gaps_(gaps) {
   for (const Ciphertext& input : inputs) {
     count_.join(name_of_file(input), input.records());
+    join_skipped(name_of_file(input), input.file().header().skipped);
     maps_.emplace_back(object, input.fields(), name_of_file(input));
   }
   count_.join("the file of public values", publics.count());
+  join_skipped("the file of public values", publics.skipped());
+  if (fold) skipped_.clear();
 
   rewind();
   std::optional<JoinedRecord> previous;
@@ -71,6 +92,14 @@ Joiner::Joiner(const isa::Object& object, const std::vector<Ciphertext>& inputs,
                        name_of_file(inputs[file]), inputs[file].fields()[field].name));
     }
   }
+}
+
+void Joiner::join_skipped(const std::string& name, const std::vector<uint64_t>& skipped) {
+  if (skipped.empty()) return;
+  if (!skipped_.empty() && skipped_ != skipped)
+    throw ValueError(name +
+                     ": other rows were skipped in it than in an earlier file, so their records do not pair");
+  skipped_ = skipped;
 }
 
 JoinedRecord Joiner::next() {
@@ -115,8 +144,9 @@ void Joiner::check_coverage(const JoinedRecord& record) const {
   if (gaps_ == Gaps::Allowed) return;
   for (size_t index = 0; index < givers.size(); ++index) {
     const isa::Variable& variable = object_.variables[index];
-    const bool is_fed = fold_ && position_ > 1 && variable.storage == isa::Storage::State;
+    const bool is_fed = fold_ && position_ > 1 && isa::is_state(variable.storage);
     if (!is_secret_input(variable.storage) || is_fed) continue;
+    if (givers[index].empty() && is_optional(variable.storage)) continue;
     if (givers[index].empty()) refuse(fmt::format("no file gives the input {}", variable.name));
     if (const auto gap = std::ranges::find(givers[index], nullptr); gap != givers[index].end()) {
       refuse(fmt::format("no file gives the input {}",

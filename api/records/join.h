@@ -13,7 +13,7 @@ namespace lutra::api {
 /// Which of a program's secret inputs each field of a file gives, matched by name.
 class FieldMap {
  public:
-  /// Throws `ValueError` for a type or length that differs. `file` names the file in it.
+  /// Throws `ValueError` for a type, length or meaning that differs. `file` names the file in it.
   FieldMap(const isa::Object& object, std::span<const Field> fields, const std::string& file);
 
   bool is_used(size_t field) const { return variables_[field].has_value(); }
@@ -44,10 +44,13 @@ class Joiner {
          const MessageSink& warn, Gaps gaps = Gaps::Refused);
 
   uint64_t count() const { return count_.count(); }
+  /// For the result: the rows of the clear table that have no record.
+  const std::vector<uint64_t>& skipped() const { return skipped_; }
   JoinedRecord next();
   void rewind();
 
  private:
+  void join_skipped(const std::string& name, const std::vector<uint64_t>& skipped);
   void check_coverage(const JoinedRecord& record) const;
   [[noreturn]] void refuse(const std::string& cause) const;
 
@@ -57,6 +60,7 @@ class Joiner {
   bool fold_;
   Gaps gaps_;
   RecordCount count_;
+  std::vector<uint64_t> skipped_;
   std::vector<FieldMap> maps_;
   std::vector<BatchCursor> cursors_;
   uint64_t position_ = 0;

@@ -11,14 +11,15 @@
 namespace lutra::api {
 
 Ledger::Ledger(Checkpoint start, const files::KeyId& key, const std::string& key_name,
-               Destination& destination, const RunOptions& options, const MessageSink& warn)
+               Destination& destination, const RunOptions& options, const MessageSink& warn,
+               std::vector<uint64_t> skipped)
     : state_(std::move(start)), key_(key), options_(options) {
   const bool saves = !options.checkpoint.empty();
   if (saves && destination.path() && files::is_same_file(*destination.path(), options.checkpoint)) {
     throw FileError(options.checkpoint + ": the checkpoint and the result must be different files");
   }
   writer_.emplace(destination, RecordHeader{files::Kind::Result, key, state_.parameters, state_.fields,
-                                            options.fold ? 1 : state_.records});
+                                            options.fold ? 1 : state_.records, std::move(skipped)});
   if (std::error_code ignored; saves && std::filesystem::exists(options.checkpoint, ignored))
     resume(key_name, warn);
   // Saving at once finds a folder that cannot be written to before there is work to lose.

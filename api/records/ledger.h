@@ -16,7 +16,7 @@ class Ledger : public WorkQueue {
  public:
   /// `start` is the run with nothing done. Goes on from the checkpoint instead, if there is one.
   Ledger(Checkpoint start, const files::KeyId& key, const std::string& key_name, Destination& destination,
-         const RunOptions& options, const MessageSink& warn);
+         const RunOptions& options, const MessageSink& warn, std::vector<uint64_t> skipped = {});
 
   std::optional<Chunk> take(ChunkSize wanted) override;
   void put(Group group, const vm::Report& report) override;

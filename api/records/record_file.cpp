@@ -1,22 +1,48 @@
 #include "api/records/record_file.h"
 
 #include <algorithm>
+#include <functional>
 #include <unordered_set>
 
 #include "api/fields.h"
+#include "api/object_file.h"
 #include "lutra/error.h"
 #include "sealed/interpreter.h"
 
 namespace lutra {
 namespace api {
+namespace {
+
+/// The bits of a field's byte of options. Version 1 has only the first.
+constexpr uint8_t kFieldIsArray = 1;
+constexpr uint8_t kFieldHasNotation = 2;
+
+Field read_field(files::Reader& reader) {
+  Field field{reader.read_string(), reader.read<Type>()};
+  const auto options = reader.read<uint8_t>();
+  reader.require(is_valid(field.type), "a type is unknown");
+  reader.require(options <= (kFieldIsArray | kFieldHasNotation), "a field's options are unknown");
+  field.is_array = (options & kFieldIsArray) != 0;
+  field.length = reader.read<uint32_t>();
+  reader.require(field.length >= 1 && field.length <= (field.is_array ? isa::kMaxArrayLength : 1),
+                 "a length is out of range");
+  if ((options & kFieldHasNotation) != 0) field.notation = read_notation(reader);
+  if (const char* fault = isa::fault_in(field.notation, field.name, field.type, field.is_array, field.length))
+    reader.fail(std::string("of a field, ") + fault);
+  return field;
+}
+
+}  // namespace
 
 void write_fields(files::Writer& writer, std::span<const Field> fields) {
   writer.write<uint32_t>(fields.size());
   for (const Field& field : fields) {
     writer.write_string(field.name);
     writer.write<Type>(field.type);
-    writer.write_flag(field.is_array);
+    const bool has_notation = field.notation != Notation();
+    writer.write<uint8_t>((field.is_array ? kFieldIsArray : 0) | (has_notation ? kFieldHasNotation : 0));
     writer.write<uint32_t>(field.length);
+    if (has_notation) write_notation(writer, field.notation);
   }
 }
 
@@ -25,16 +51,12 @@ std::vector<Field> read_fields(files::Reader& reader) {
   std::unordered_set<std::string> names;
   uint64_t bytes = 0;
   for (uint32_t left = reader.read_count(1); left > 0; --left) {
-    Field field{reader.read_string(), reader.read_enum(Type::Q8_8, "a type is unknown"), reader.read_flag(),
-                reader.read<uint32_t>()};
-    const std::string name = field.name.substr(sealed::is_own_name(field.name) ? 1 : 0);
-    reader.require(!name.empty() && isa::is_name_start(name[0]) &&
-                       std::ranges::all_of(name, isa::is_name_part) && names.insert(field.name).second,
+    Field field = read_field(reader);
+    reader.require(isa::is_variable_name(field.name.substr(sealed::is_own_name(field.name) ? 1 : 0)) &&
+                       names.insert(field.name).second,
                    "a name is malformed or repeated");
     bytes += uint64_t{field.length} * bytes_per_element(field.type);
-    reader.require(field.length >= 1 && field.length <= (field.is_array ? isa::kMaxArrayLength : 1) &&
-                       bytes <= isa::kMaxVariableBytes,
-                   "a length is out of range");
+    reader.require(bytes <= isa::kMaxVariableBytes, "a length is out of range");
     fields.push_back(std::move(field));
   }
   return fields;
@@ -44,6 +66,11 @@ RecordFile::RecordFile(files::Reader reader) : reader_(std::move(reader)) {
   reader_.expect_kind({files::Kind::Inputs, files::Kind::Result});
   header_ = {reader_.kind(), reader_.key(), runtime::lhe::read_parameters(reader_), read_fields(reader_),
              reader_.read<uint64_t>()};
+  if (reader_.version() >= 2) header_.skipped = reader_.read_vector<uint64_t>();
+  const std::vector<uint64_t>& skipped = header_.skipped;
+  reader_.require(std::ranges::adjacent_find(skipped, std::greater_equal()) == skipped.end() &&
+                      (skipped.empty() || skipped.back() < header_.records + skipped.size()),
+                  "its skipped rows are out of place");
   uint64_t found = 0;
   for (files::Reader rest = reader_; rest.remaining() > 0;) found += read_batch(rest).records;
   reader_.require(found == header_.records && found > 0, "its count of records is wrong");
@@ -78,6 +105,7 @@ RecordWriter::RecordWriter(Destination& destination, const RecordHeader& header)
   runtime::lhe::write_parameters(*writer_, header.parameters);
   write_fields(*writer_, header.fields);
   writer_->write<uint64_t>(header.records);
+  writer_->write_vector(header.skipped);
   first_batch_ = writer_->size();
 }
 
@@ -110,6 +138,8 @@ std::vector<uint8_t> Ciphertext::to_bytes() const { return file_->reader().conte
 uint64_t Ciphertext::records() const { return file_->header().records; }
 
 const std::vector<Field>& Ciphertext::fields() const { return file_->header().fields; }
+
+const std::vector<uint64_t>& Ciphertext::skipped_rows() const { return file_->header().skipped; }
 
 Ciphertext Destination::ciphertext() const {
   if (path_) return Ciphertext::load(*path_);

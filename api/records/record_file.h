@@ -17,6 +17,8 @@ struct RecordHeader {
   runtime::lhe::Parameters parameters;
   std::vector<Field> fields;
   uint64_t records = 0;
+  std::vector<uint64_t>
+      skipped;  ///< The rows of the clear table that were dropped as bad, from 0 and rising.
 };
 
 /// An input or result file, all of which has been checked.

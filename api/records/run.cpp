@@ -140,7 +140,7 @@ RunResult run_records(const Program& program, const runtime::ServerKey& key, con
     run_as_later_rank(runner, Channel(*options.cluster, start, key.id()), own.stop);
     return {runner.report(), joiner.count()};
   }
-  Ledger ledger(start, key.id(), key_name, destination, options, machine.warn);
+  Ledger ledger(start, key.id(), key_name, destination, options, machine.warn, joiner.skipped());
   if (is_shared) {
     run_as_first_rank(runner, ledger, Channel(*options.cluster, start, key.id()), stop,
                       own.checkpoint_seconds);

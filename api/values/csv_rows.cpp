@@ -13,10 +13,25 @@ CsvRows::CsvRows(const TextFile& file, char separator) : text_(file) {
   csv_set_blk_size(&parser_, 1 << 16);
 }
 
+CsvRows::CsvRows(const TextFile& file, const CsvHeader& header) : CsvRows(file, header.separator) {
+  while (number_ < header.row && next()) continue;
+  header_width_ = width();
+}
+
 CsvRows::~CsvRows() { csv_free(&parser_); }
 
-bool CsvRows::has_only_empty_cells() const {
-  return std::ranges::all_of(cells_, [](const std::string& cell) { return trim(cell).empty(); });
+size_t CsvRows::width() const {
+  size_t width = cells_.size();
+  while (width > 0 && trim(cells_[width - 1]).empty()) --width;
+  return width;
+}
+
+bool CsvRows::next_record() {
+  while (next()) {
+    if (width() > 0 || (header_width_ == 1 && cells_.size() == 1)) return true;
+    if (!cells_.empty() && first_passed_ == 0) first_passed_ = number_;
+  }
+  return false;
 }
 
 bool CsvRows::next() {
@@ -47,6 +62,18 @@ bool CsvRows::next() {
   if (!row_ended_) csv_set_opts(&parser_, CSV_REPALL_NL | CSV_STRICT | CSV_STRICT_FINI);
   if (!row_ended_ && csv_fini(&parser_, on_cell, on_row, this) != 0) throw ValueError(kOpenQuote);
   return true;
+}
+
+void for_each_first_row(const TextFile& file, char separator,
+                        const std::function<void(const CsvRows&)>& visit) {
+  constexpr int kMaxTitleRows = 50;
+  CsvRows rows(file, separator);
+  try {
+    for (int seen = 0; seen <= kMaxTitleRows && rows.next(); seen += rows.width() > 0 ? 1 : 0) visit(rows);
+  } catch (const ValueError&) {
+    // Quotes need not balance under the wrong separator. Under the right one, reading reports it.
+    return;
+  }
 }
 
 }  // namespace lutra::api

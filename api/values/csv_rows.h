@@ -2,6 +2,8 @@
 
 #include <csv.h>
 
+#include <array>
+#include <functional>
 #include <string>
 #include <string_view>
 #include <vector>
@@ -10,10 +12,19 @@
 
 namespace lutra::api {
 
+inline constexpr std::array<char, 3> kSeparators = {';', ',', '\t'};
+
+struct CsvHeader {
+  char separator = ',';
+  uint64_t row = 0;  ///< From 1; 0 for none.
+};
+
 /// The rows of CSV text, one at a time, split by libcsv.
 class CsvRows {
  public:
   CsvRows(const TextFile& file, char separator);
+  /// Starts at the header.
+  CsvRows(const TextFile& file, const CsvHeader& header);
   CsvRows(const CsvRows&) = delete;
   CsvRows& operator=(const CsvRows&) = delete;
   ~CsvRows();
@@ -24,9 +35,14 @@ class CsvRows {
   const std::vector<std::string>& cells() const { return cells_; }
   /// From 1, as a spreadsheet numbers it.
   uint64_t number() const { return number_; }
-  /// Whether the row has nothing at all, not even a separator or a pair of quotes.
-  bool is_blank() const { return cells_.empty(); }
-  bool has_only_empty_cells() const;
+  /// The cells up to the last that is not empty.
+  size_t width() const;
+
+  /// Moves to the next row that is a record. Spreadsheets save a blank row as empty cells, but under a lone
+  /// heading an empty cell is a gap.
+  bool next_record();
+  /// The first row of empty cells that was no record; 0 for none.
+  uint64_t first_passed() const { return first_passed_; }
 
  private:
   csv_parser parser_ = {};
@@ -34,6 +50,12 @@ class CsvRows {
   std::vector<std::string> cells_;
   bool row_ended_ = false;
   uint64_t number_ = 0;
+  size_t header_width_ = 0;
+  uint64_t first_passed_ = 0;
 };
+
+/// Goes through the rows that could be the header, below titles and notes.
+void for_each_first_row(const TextFile& file, char separator,
+                        const std::function<void(const CsvRows&)>& visit);
 
 }  // namespace lutra::api

@@ -3,6 +3,8 @@
 #include <fmt/core.h>
 
 #include "api/fields.h"
+#include "api/values/cells.h"
+#include "api/values/headings.h"
 #include "api/values/source.h"
 #include "lutra/error.h"
 
@@ -16,7 +18,7 @@ class FileSource : public api::RecordSource {
   std::string name() const override { return file_.name(); }
 
   std::unique_ptr<api::RecordCursor> open(const api::Binder& binder, const MessageSink& warn) const override {
-    return is_json() ? api::open_json(file_, binder) : api::open_csv(file_, binder, warn);
+    return is_json() ? api::open_json(file_, binder, warn) : api::open_csv(file_, binder, warn);
   }
 
  private:
@@ -30,38 +32,57 @@ class FileSource : public api::RecordSource {
   api::TextFile file_;
 };
 
+/// Records from a function: with exact names, or as the rows of a table.
 class CalledSource : public api::RecordSource {
  public:
-  CalledSource(uint64_t count, std::function<Record(uint64_t)> record)
-      : count_(count), record_(std::move(record)) {}
+  CalledSource(uint64_t count, Values::Rows record, bool is_table)
+      : count_(count), record_(std::move(record)), is_table_(is_table) {}
 
-  std::string name() const override { return "the list of records"; }
+  std::string name() const override { return is_table_ ? "the table" : "the list of records"; }
 
-  std::unique_ptr<api::RecordCursor> open(const api::Binder& binder, const MessageSink&) const override {
-    return std::make_unique<Cursor>(*this, binder);
+  std::unique_ptr<api::RecordCursor> open(const api::Binder& binder, const MessageSink& warn) const override {
+    return std::make_unique<Cursor>(*this, binder, warn);
   }
 
  private:
   class Cursor : public api::RecordCursor {
    public:
-    Cursor(const CalledSource& source, const api::Binder& binder) : source_(source), binder_(binder) {}
+    Cursor(const CalledSource& source, const api::Binder& binder, MessageSink warn)
+        : source_(source), binder_(binder), warn_(std::move(warn)), cells_(binder) {
+      if (source.is_table_) keys_.emplace(binder);
+    }
 
     bool next(api::Assignment& assignment) override {
       if (read_ == source_.count_) return false;
-      for (const Entry& entry : source_.record_(read_++)) binder_.bind(entry, assignment);
+      for (const Entry& entry : source_.record_(read_++))
+        keys_ ? bind_cell(*keys_, entry, assignment) : binder_.bind(entry, assignment);
+      if (keys_) keys_->warn(source_.name(), warn_);
       return true;
     }
 
     std::string where() const override { return fmt::format("record {}", read_); }
+    bool may_omit() const override { return !source_.is_table_; }
 
    private:
+    void bind_cell(api::RecordKeys& keys, const Entry& entry, api::Assignment& assignment) {
+      const api::Slice* slice = keys.find(entry.name);
+      if (slice == nullptr) return keys.pass_over(entry.name);
+      if (const auto* text = std::get_if<std::string>(&entry.value))
+        return cells_.bind(*slice, *text, assignment);
+      binder_.bind(*slice, entry.value, assignment);
+    }
+
     const CalledSource& source_;
     const api::Binder& binder_;
+    MessageSink warn_;
+    api::CellReader cells_;
+    std::optional<api::RecordKeys> keys_;
     uint64_t read_ = 0;
   };
 
   uint64_t count_;
-  std::function<Record(uint64_t)> record_;
+  Values::Rows record_;
+  bool is_table_;
 };
 
 }  // namespace
@@ -69,7 +90,11 @@ class CalledSource : public api::RecordSource {
 Values& Values::set(std::string name, double number) { return set(std::move(name), std::vector{number}); }
 
 Values& Values::set(std::string name, std::vector<double> elements) {
-  entries_.push_back({std::move(name), std::move(elements)});
+  return set(Entry{std::move(name), std::move(elements)});
+}
+
+Values& Values::set(Entry entry) {
+  entries_.push_back(std::move(entry));
   return *this;
 }
 
@@ -88,8 +113,28 @@ Values& Values::add_file(const std::string& path) {
   return *this;
 }
 
-Values& Values::add_records(uint64_t count, std::function<Record(uint64_t)> record) {
-  sources_.push_back(std::make_shared<CalledSource>(count, std::move(record)));
+Values& Values::add_records(uint64_t count, Rows record) {
+  sources_.push_back(std::make_shared<CalledSource>(count, std::move(record), false));
+  return *this;
+}
+
+Values& Values::add_rows(uint64_t count, Rows row) {
+  sources_.push_back(std::make_shared<CalledSource>(count, std::move(row), true));
+  return *this;
+}
+
+Values& Values::add_columns(const std::string& path) {
+  sources_.push_back(api::by_columns(std::make_shared<FileSource>(path)));
+  return *this;
+}
+
+Values& Values::add_columns(uint64_t count, Rows row) {
+  sources_.push_back(api::by_columns(std::make_shared<CalledSource>(count, std::move(row), true)));
+  return *this;
+}
+
+Values& Values::set_table_options(TableOptions options) {
+  table_options_ = std::move(options);
   return *this;
 }
 

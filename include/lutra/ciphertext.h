@@ -30,6 +30,8 @@ class Ciphertext {
 
   uint64_t records() const;
   const std::vector<Field>& fields() const;
+  /// The rows of the clear table, from 0, that were dropped as bad and so have no record.
+  const std::vector<uint64_t>& skipped_rows() const;
 
   /// For the library's own use.
   const api::RecordFile& file() const { return *file_; }
@@ -38,6 +40,21 @@ class Ciphertext {
   explicit Ciphertext(api::RecordFile file);
 
   std::shared_ptr<const api::RecordFile> file_;
+};
+
+/// Prints a result as CSV, with each outcome after its row of the clear table that it was computed from.
+class Beside {
+ public:
+  /// Throws `ValueError` unless the table has a row for each record, and for each that was skipped as bad.
+  Beside(const std::string& table, const Ciphertext& result);
+
+  /// Takes each outcome in turn. The first brings the header.
+  std::string row_of(const Outcome& outcome);
+
+ private:
+  struct Table;
+
+  std::shared_ptr<Table> table_;
 };
 
 /// Where encrypted records are written, as they are made.

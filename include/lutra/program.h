@@ -48,6 +48,8 @@ class Program {
   void save(const std::string& path, bool force = false) const;
   /// Each instruction with its source line and its tables.
   std::string listing() const;
+  /// The inputs and outputs alone, with no code, constants or source: enough to encrypt with, but not to run.
+  Program interface() const;
 
   std::vector<Field> secret_inputs() const;  ///< `.input` and `.state`.
   std::vector<Field> public_inputs() const;

@@ -1,4 +1,4 @@
-"""Runs assembly programs on encrypted data.
+"""Runs programs in C, C++ or assembly on encrypted data.
 
 program, keys = lutra.assemble("max.lasm"), lutra.keygen()
 inputs = keys.secret.encrypt(program, v=[1, 2, 3])
@@ -8,7 +8,7 @@ keys.secret.decrypt(lutra.run(program, keys.server, inputs))   # {"best": 3}
 from ._core import Error, Field, FileError, InputError, LateError, ProgramError, version
 from ._keys import Ciphertext, Keys, PublicKey, SecretKey, ServerKey, keygen
 from ._machine import cost, cycles, run, seal, simulate
-from ._program import PROGRAMS, Program, SealedProgram, Table, assemble
+from ._program import PROGRAMS, Program, SealedProgram, Table, assemble, compile
 from ._values import Fault
 
 __version__ = version()
@@ -30,6 +30,7 @@ __all__ = [
     "ServerKey",
     "Table",
     "assemble",
+    "compile",
     "cost",
     "cycles",
     "keygen",

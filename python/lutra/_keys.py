@@ -8,6 +8,7 @@ from typing import Any, ClassVar, TypeVar
 
 from . import _core
 from ._call import perform
+from ._frames import frame_beside, is_frame
 from ._program import Program
 from ._values import PathLike, Values, bind, results
 
@@ -31,6 +32,11 @@ class Ciphertext:
 
     def save(self, path: PathLike, *, force: bool = False) -> None:
         self._core.save(os.fspath(path), force)
+
+    @property
+    def skipped_rows(self) -> list[int]:
+        """The rows of the clear table, from 0, that `skip_bad_rows` dropped."""
+        return self._core.skipped_rows()
 
     def __len__(self) -> int:
         return self._core.records()
@@ -73,9 +79,19 @@ class SecretKey(_EncryptionKey):
 
     _kind = _core.SecretKey
 
-    def decrypt(self, result: Ciphertext) -> Any:
-        """The outputs by name, or raises `Fault`. For many records a list, with each `Fault` in its place."""
-        return results(perform(lambda call: call.decrypt(self._core, result._core)), result._many)
+    def decrypt(self, result: Ciphertext, *, beside: Any = None) -> Any:
+        """The outputs by name, or raises `Fault`. For many records a list, with each `Fault` in its place.
+
+        `beside` is the clear table. A frame comes back with the outputs as more columns, and for the path of a
+        CSV file the same comes as CSV text.
+        """
+        outcomes = perform(lambda call: call.decrypt(self._core, result._core))
+        if beside is None:
+            return results(outcomes, result._many)
+        if is_frame(beside):
+            return frame_beside(beside, results(outcomes, True), result.skipped_rows)
+        table = _core.Beside(os.fspath(beside), result._core)
+        return "".join(map(table.row_of, outcomes))
 
 
 class PublicKey(_EncryptionKey):

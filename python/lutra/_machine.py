@@ -28,19 +28,25 @@ def simulate(
 
 def cost(
     program: Program,
-    values: Values = None,
+    values: Values | Ciphertext = None,
     /,
-    *,
+    *inputs: Ciphertext,
+    fold: bool = False,
     threads: int | None = None,
     backend: str = "auto",
     optimise: bool = True,
     max_steps: int = MAX_STEPS,
     **named: Any,
 ) -> dict[str, Any]:
-    """Predicts a run from its public inputs, with no keys, as `lutra cost --json` does."""
+    """Predicts a run from its public inputs, with no keys, as `lutra cost --json` does.
+
+    Ciphertexts, such as a stored result, are priced as they are, and any other secret inputs as fresh.
+    """
+    if isinstance(values, Ciphertext):
+        values, inputs = None, (values, *inputs)
     bound, _ = bind(program.inputs, values, named)
     report = perform(
-        lambda call: call.cost(program._core, bound),
+        lambda call: call.cost(program._core, bound, [each._core for each in inputs], fold),
         threads=threads,
         backend=backend,
         optimise=optimise,

@@ -7,6 +7,7 @@ import os
 from collections.abc import Callable, Iterable, Mapping, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import Literal
 
 from . import _core
 from ._values import PathLike
@@ -74,6 +75,11 @@ class Program:
     def outputs(self) -> list[_core.Field]:
         return self._core.outputs()
 
+    @property
+    def interface(self) -> "Program":
+        """The inputs and outputs alone, with no code, constants or source: enough to encrypt with."""
+        return Program(self._core.interface())
+
     def listing(self) -> str:
         return self._core.listing()
 
@@ -105,6 +111,13 @@ class SealedProgram:
         return Program(self._core.interface())
 
 
+def _options(defines: Mapping[str, object] | None, include: Iterable[PathLike]) -> _core.Options:
+    options = _core.Options()
+    options.defines = [f"{name}={value}" for name, value in (defines or {}).items()]
+    options.include_folders = [os.fspath(folder) for folder in include]
+    return options
+
+
 def assemble(
     program: PathLike | None = None,
     /,
@@ -122,11 +135,10 @@ def assemble(
         program, source = None, program
     if (program is None) == (source is None):
         raise TypeError("assemble takes either a path or source")
-    overrides = [f"{name}={value}" for name, value in (defines or {}).items()]
-    folders = [os.fspath(folder) for folder in include]
+    options = _options(defines, include)
     path = "<source>" if program is None else os.fspath(program)
     if source is None and not tables:
-        return Program(_core.Program.load(path, overrides, folders))
+        return Program(_core.Program.load(path, options))
     try:
         text = Path(path).read_bytes() if source is None else source.encode()
     except OSError as error:
@@ -134,4 +146,30 @@ def assemble(
     # After the source, so that its lines keep their numbers.
     for name, table in (tables or {}).items():
         text += b"\n" + (table if isinstance(table, Table) else Table(table)).source(name).encode()
-    return Program(_core.Program.assemble(text, path, overrides, folders))
+    return Program(_core.Program.assemble(text, path, options))
+
+
+def compile(
+    source: PathLike | Sequence[PathLike],
+    /,
+    *,
+    defines: Mapping[str, object] | None = None,
+    include: Iterable[PathLike] = (),
+    entry: str = "",
+    sizes: Mapping[str, int] | None = None,
+    public: Iterable[str] = (),
+    bound: int | None = None,
+    language: Literal["c", "c++"] = "c",
+) -> Program:
+    """Compiles C or C++: a file, several files, or text in `language`."""
+    if language not in ("c", "c++"):
+        raise _core.InputError(f"the language is 'c' or 'c++', not {language!r}")
+    options = _options(defines, include)
+    options.entry, options.bound = entry, bound
+    options.sizes = [f"{name}={size}" for name, size in (sizes or {}).items()]
+    options.public_inputs = [public] if isinstance(public, str) else list(public)
+    options.name = "source.c" if language == "c" else "source.cpp"
+    if isinstance(source, str):
+        return Program(_core.Program.compile(source, options))
+    paths = [source] if isinstance(source, os.PathLike) else source
+    return Program(_core.Program.compile_files([os.fspath(path) for path in paths], options))

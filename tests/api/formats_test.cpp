@@ -14,13 +14,14 @@ std::string fixture(const std::string& name) { return LUTRA_SOURCE_DIR "/tests/f
 /// Writes a file again with its payload changed, under a checksum that is right.
 std::string forge(const Scratch& scratch, const std::string& path,
                   const std::function<void(std::span<uint8_t>)>& change) {
-  files::Reader reader(path);
-  std::vector<uint8_t> payload = reader.read_vector<uint8_t>(reader.remaining());
+  std::vector<uint8_t> bytes = files::Contents(path).bytes();
+  files::Header header;
+  std::memcpy(&header, bytes.data(), sizeof header);
+  REQUIRE(header.payload_bytes <= files::kChunkBytes);
+  const std::span payload = std::span(bytes).subspan(sizeof header, header.payload_bytes);
   change(payload);
-  std::vector<uint8_t> bytes;
-  files::Writer writer(bytes, reader.kind(), reader.key());
-  writer.write_bytes(payload);
-  writer.commit();
+  const files::Digest chunk = files::digest_of(payload);
+  std::ranges::copy(files::checksum_of(header, {&chunk, 1}), bytes.end() - sizeof chunk);
   return scratch.write("forged", std::string(bytes.begin(), bytes.end()));
 }
 
@@ -78,7 +79,7 @@ TEST_CASE("hostile records are refused under a checksum that is right") {
   check_has(complaint([](RecordHeader& header, Batch&) { header.fields[0].name = "a\",\n"; }), "name");
   check_has(complaint([](RecordHeader& header, Batch&) { header.fields[0].name = header.fields[1].name; }),
             "name");
-  check_has(complaint([](RecordHeader& header, Batch&) { header.fields[0].type = Type{9}; }), "type");
+  check_has(complaint([](RecordHeader& header, Batch&) { header.fields[0].type = Type{63}; }), "type");
   check_has(complaint([](RecordHeader& header, Batch&) { header.fields[0].length = 0xffffffff; }), "length");
   check_has(complaint([](RecordHeader& header, Batch&) { header.records = 1; }), "count of records");
   check_has(complaint([](RecordHeader& header, Batch&) { header.parameters.small_log2_sigma = NAN; }),

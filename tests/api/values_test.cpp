@@ -96,8 +96,8 @@ TEST_CASE("JSON as people save it") {
             "a.json:2: weight is given more than once");
   check_has(from_file("a.json", first + "\n{\"weight\": 1}"), "a.json:2: missing a value for v, x");
   check_has(from_file("a.json", "{\"n\": 1}"), "n is given more than once");
-  check_has(from_file("a.json", "{\"id\": 1}"), "unknown input 'id'");
-  check_has(from_file("a.json", "{\"x\": null}"), "not null");
+  check_has(from_file("a.json", "{\"id\": 1}"), "missing a value for weight");
+  check_has(from_file("a.json", "{\"x\": null}"), "null marks a gap");
   check_has(from_file("a.json", "{\"v\": [[1]]}"), "nested");
   check_has(from_file("a.json", "{\"x\": 1,\n}"), "a.json:2: invalid JSON");
   check_has(from_file("a.json", "[" + first), "invalid JSON");
