@@ -20,8 +20,15 @@ Wide rotated_left(uint64_t value, unsigned count, unsigned width) {
   return count == 0 ? value : value << count | value >> (width - count);
 }
 
-Wide quotient(Wide a, Wide b) { return b == 0 ? -1 : a / b; }
-Wide remainder_of(Wide a, Wide b) { return b == 0 ? a : a % b; }
+/// Dividing in 128 bits is several times slower, and only 64-bit operands can need it.
+bool are_short(Wide a, Wide b) {
+  return a == static_cast<int64_t>(a) && b == static_cast<int64_t>(b) && b != -1;
+}
+
+Wide quotient(Wide a, Wide b) {
+  return b == 0 ? -1 : are_short(a, b) ? static_cast<int64_t>(a) / static_cast<int64_t>(b) : a / b;
+}
+Wide remainder_of(Wide a, Wide b) { return a - b * quotient(a, b); }
 
 Wide sigmoid(double x, Wide highest) {
   return std::min<Wide>(static_cast<int64_t>(std::floor(256 / (1 + std::exp(-x)) + 0.5)), highest);

@@ -82,13 +82,51 @@ TEST_CASE("the first fault is the one reported") {
 
 TEST_CASE("a loop that only secrets can end is refused with its line") {
   const std::string words = "only secret data can end this loop";
-  check_refusal("1: sub r0, r0, 1\nbnz r0, 1b", 4, words);
-  check_refusal("nop\n1: bz r0, 2f\nshr r0, r0, 1\nadd w0, w0, 1\njmp 1b\n2:", 5, words);
-  check_refusal("1: mov r1, 0\n2: add r1, r1, 1\nblt r1, 3, 2b\nshr r0, r0, 1\nbnz r0, 1b", 4, words);
-  check_refusal("1: nop\n2: shr r0, r0, 1\nbnz r0, 2b\nadd r1, r1, 1\nblt r1, 3, 1b", 5, words);
-  check_refusal("1: call f\nbnz r0, 1b\nhalt\nf: shr r0, r0, 1\nret", 4, words);
-  // A branch on a counter that never leaves the loop is no way out of it.
-  check_refusal("1: add r1, r1, 1\nblt r1, 100, 2f\nnop\n2: shr r0, r0, 1\nbnz r0, 1b", 4, words);
+  check_refusal("1: mul r0, r0, 3\nbnz r0, 1b", 4, words);
+  check_refusal("nop\n1: bz r0, 2f\nrol r0, r0, 1\nadd w0, w0, 1\njmp 1b\n2:", 5, words);
+  check_refusal("1: mov r1, 0\n2: add r1, r1, 1\nblt r1, 3, 2b\nrol r0, r0, 1\nbnz r0, 1b", 4, words);
+  check_refusal("1: nop\n2: rol r0, r0, 1\nbnz r0, 2b\nadd r1, r1, 1\nblt r1, 3, 1b", 5, words);
+  check_refusal("1: call f\nbnz r0, 1b\nhalt\nf: rol r0, r0, 1\nret", 4, words);
+  // A branch on a counter that never leaves the loop is no way out of it, however wide the counter.
+  check_refusal("1: add r1, r1, 1\nblt r1, 100, 2f\nnop\n2: rol r0, r0, 1\nbnz r0, 1b", 4, words);
+  check_refusal(".reg u64 n\n1: add n, n, 1\nblt n, 100, 2f\nld r1, v[r2]\n2: rol r0, r0, 1\nbnz r0, 1b", 5,
+                words);
+}
+
+TEST_CASE("a loop that its ranges end needs no bound") {
+  check_all_bytes("1: add r1, r1, 1\nshr r0, r0, 1\nbnz r0, 1b\nst out, r1");
+  check_all_bytes("1: bz r0, 2f\nsub r1, r0, 1\nand r0, r0, r1\nadd r2, r2, 1\njmp 1b\n2: st out, r2");
+  check_all_bytes("and r0, r0, 15\n1: bge r1, r0, 2f\nadd r1, r1, 1\nadd r2, r2, r1\njmp 1b\n2: st out, r2");
+  CHECK(steps_of("1: bz r0, 2f\nsub r0, r0, 1\njmp 1b\n2:") == 1 + 255 * 3 + 1);
+}
+
+TEST_CASE("ranges may end a loop at 4,096 turns, and no later") {
+  const auto up_to = [](unsigned most) {
+    return fmt::format(
+        ".input u32 n\n.reg u32 i, last\nld last, n\nmin last, last, {}\n1: bge i, last, 2f\nadd i, i, "
+        "1\njmp 1b\n2:",
+        most);
+  };
+  CHECK(refusal_of(up_to(4096)) == "accepted");
+  check_refusal(up_to(4097), 8, "only secret data can end this loop");
+  check_refusal(".input u16 n\nld w1, n\n1: bge w0, w1, 2f\nld r1, v[w0]\nadd w0, w0, 1\nbz r9, 1b\n2:", 6,
+                "only secret");
+}
+
+TEST_CASE("a public way out lets a secret loop turn any number of times") {
+  const std::string data = ".input u8 long[9000]\n.reg u32 i\n1: ld r1, long[i]\nadd i, i, 1\n";
+  CHECK(refusal_of(data + "beq r1, r0, 2f\nblt i, 9000, 1b\n2:") == "accepted");
+  CHECK(refusal_of(data + "bnz r1, 1b") == "accepted");
+  CHECK(refusal_of("1: rol r0, r0, 1\nadd w0, w0, 1\nblt w0, 9000, 2f\nmov r0, 0\n2: bnz r0, 1b") ==
+        "accepted");
+}
+
+TEST_CASE("a loop whose bound cannot end it is not told to add one") {
+  const std::string message = refusal_of(
+      ".bound 1\n1: rol r0, r0, 1\n.bound 2\n2: rol r0, r0, 3\nbsle r0, 100, 1b\nld r1, v[0]\nbeq r0, r1, "
+      "2b");
+  CHECK(message.find("overlaps another loop") != std::string::npos);
+  CHECK(message.find(".bound K") == std::string::npos);
 }
 
 TEST_CASE("backward jumps that make no loop are accepted, however many") {
@@ -96,7 +134,7 @@ TEST_CASE("backward jumps that make no loop are accepted, however many") {
 }
 
 TEST_CASE("recursion and long runs are refused by their limits") {
-  check_refusal("f: bz r0, 1f\nsub r0, r0, 1\ncall f\ncall f\n1: ret", 6,
+  check_refusal("f: bz r0, 1f\nrol r0, r0, 1\ncall f\ncall f\n1: ret", 6,
                 "only secret data can end this recursion");
   check_refusal("f: call f", 4, "256");
   check_refusal("1: jmp 1b", 4, "--max-steps");

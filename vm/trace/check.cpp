@@ -1,128 +1,95 @@
 #include "vm/trace/check.h"
 
-#include <fmt/core.h>
-
 #include <algorithm>
-#include <optional>
 
 #include "lutra/error.h"
-#include "vm/trace/tracer.h"
+#include "vm/trace/loop_watch.h"
 
 namespace lutra::vm {
 namespace {
 
-/// A loop that turns this often with no public decision in it has no public way out.
-constexpr uint64_t kMostUndecidedTurns = 1024;
-
-/// The outermost loop that has turned in some stretch of the run, and its last secret branch.
-struct Turns {
-  std::optional<uint32_t> head;
-  uint32_t latch = 0;  ///< The branch back to `head`.
-  size_t depth = 0;
-  std::optional<uint32_t> secret_branch;
-  uint64_t turns = 0;
-
-  void note(const Tracer::Event& event, const Path& path) {
-    if (event.split) secret_branch = event.instruction;
-    if (!event.returned) return;
-    ++turns;
-    if (!head || std::pair(path.calls.size(), path.next) < std::pair(depth, *head)) {
-      head = path.next, latch = path.from, depth = path.calls.size();
-    }
-  }
+struct Checked {
+  uint64_t steps;
+  Bounds bounds;
 };
 
-/// Finds a public state that comes round again, by Brent's method: it keeps the state at turn 1, 2, 4, ...
-class Repeats {
- public:
-  bool found(const Tracer& tracer) {
-    if (!paths_.empty() && tracer.current().looks_like(paths_.front()) &&
-        std::equal(tracer.pending().begin(), tracer.pending().end(), paths_.begin() + 1, paths_.end(),
-                   [](const auto& entry, const Path& path) { return entry.second.looks_like(path); })) {
-      return true;
+uint64_t trace_all(const Job& job, const Bounds& bounds, const std::stop_token& stop) {
+  Tracer tracer(job, false, bounds);
+  LoopWatch watch(job, tracer);
+  while (!tracer.finished()) {
+    if (tracer.steps() == job.max_steps) watch.refuse_long_run();
+    if (tracer.steps() % 256 == 0 && stop.stop_requested()) throw Stopped("the check was stopped");
+    watch.note(tracer.step());
+  }
+  return tracer.steps();
+}
+
+/// Whether it has only byte and word registers, and nothing that needs facts.
+bool is_narrow(const isa::Object& object) {
+  return object.registers.empty() && !object.default_bound &&
+         std::ranges::count(object.variables, isa::Storage::InOut, &isa::Variable::storage) == 0 &&
+         std::ranges::none_of(object.code, [](const isa::Instruction& instruction) {
+           return isa::family_of(instruction.op) == isa::Family::Pointer;
+         });
+}
+
+Checked check_first_record(const Job& whole, const std::stop_token& stop) {
+  Job job{.object = whole.object, .publics = whole.publics, .max_steps = whole.max_steps, .facts = false};
+  job.sources.assign(whole.sources.begin(), whole.later.empty()
+                                                ? whole.sources.end()
+                                                : whole.sources.begin() + whole.later[0].first_source);
+  Bounds bounds(*job.object);
+  // Facts only ever take paths away, and tracing with none is several times quicker. It also lets any public
+  // decision count as a loop's way out, which is safe only where counters are short enough to come round
+  // soon.
+  if (!whole.facts || is_narrow(*job.object)) {
+    try {
+      return {trace_all(job, bounds, stop), bounds};
+    } catch (const ProgramError&) {
+      if (!whole.facts) throw;
     }
-    if (since.turns < period_) return false;
-    period_ *= 2;
-    since = {};
-    paths_ = {tracer.current()};
-    for (const auto& [place, path] : tracer.pending()) paths_.push_back(path);
-    return false;
   }
-
-  Turns since;
-
- private:
-  std::vector<Path> paths_;
-  uint64_t period_ = 1;
-};
-
-class Checker {
- public:
-  Checker(const isa::Object& object, const Memory& publics, uint64_t max_steps)
-      : object_(object), tracer_(object, publics), max_steps_(max_steps) {}
-
-  uint64_t run() {
-    Turns undecided;
-    std::map<std::vector<uint32_t>, uint64_t> undecided_turns;  // By the place of the loop's head.
-    while (!tracer_.finished()) {
-      if (tracer_.steps() == max_steps_) refuse_long_run();
-      const Tracer::Event event = tracer_.step();
-      repeats_.since.note(event, tracer_.current());
-      undecided.note(event, tracer_.current());
-      if (event.decided) undecided = {}, undecided_turns.clear();
-      if (!event.returned) continue;
-      if (undecided.turns > kMostUndecidedTurns &&
-          ++undecided_turns[tracer_.current().place] > kMostUndecidedTurns) {
-        refuse_endless(undecided);
-      }
-      if (repeats_.found(tracer_)) refuse_endless(repeats_.since);
+  for (job.facts = true;;) {
+    try {
+      return {trace_all(job, bounds, stop), bounds};
+    } catch (const Unbounded& refusal) {
+      const uint32_t at = refusal.instruction;
+      if (!job.object->default_bound || (refusal.is_recursion ? bounds.of_recursion(at) : bounds.of_loop(at)))
+        throw;
+      refusal.is_recursion ? bounds.give_default_to_recursion(at) : bounds.give_default_to_loop(at);
     }
-    return tracer_.steps();
   }
-
- private:
-  std::string say(uint32_t instruction, std::string_view severity, std::string_view message) const {
-    return isa::annotate(object_, object_.code[instruction].location, severity, message);
-  }
-
-  std::string step_limit() const {
-    return fmt::format("the limit of {} executed instructions (--max-steps raises it)", max_steps_);
-  }
-
-  [[noreturn]] void refuse_endless(const Turns& loop) const {
-    const std::string back = "\n" + say(loop.latch, "note", "control goes back from here");
-    if (!loop.secret_branch || tracer_.pending().empty()) {
-      throw ProgramError(say(*loop.head, "error", "this loop never ends, so it would pass " + step_limit()) +
-                         back);
-    }
-    const std::string why = *loop.secret_branch == loop.latch
-                                ? ""
-                                : "\n" + say(*loop.secret_branch, "note", "this branch is on a secret");
-    throw ProgramError(
-        say(*loop.head, "error",
-            "only secret data can end this loop; put `.bound K` before it to allow K more turns") +
-        why + back);
-  }
-
-  [[noreturn]] void refuse_long_run() const {
-    std::string message = say(tracer_.current().next, "error", "the run passes " + step_limit());
-    if (const Turns& loop = repeats_.since;
-        loop.head && loop.secret_branch && !object_.code[*loop.head].bound) {
-      message += "\n" + say(*loop.head, "note", "if only secret data can end this loop, it needs a `.bound`");
-    }
-    throw ProgramError(message);
-  }
-
-  const isa::Object& object_;
-  Tracer tracer_;
-  uint64_t max_steps_;
-  Repeats repeats_;
-};
+}
 
 }  // namespace
 
-uint64_t check(const isa::Object& object, const Memory& publics, uint64_t max_steps) {
-  return Checker(object, publics, max_steps).run();
+uint64_t check(const Job& job, const std::stop_token& stop) { return check_first_record(job, stop).steps; }
+
+uint64_t check(const isa::Object& object, const Memory& publics, uint64_t max_steps,
+               const std::stop_token& stop) {
+  return check({.object = &object, .publics = publics, .max_steps = max_steps}, stop);
+}
+
+Job job_of_record(const isa::Object& object, const Memory& inputs, uint64_t max_steps) {
+  Job job{
+      .object = &object, .publics = Memory(object.variables.size()), .sources = {{}}, .max_steps = max_steps};
+  for (uint32_t index = 0; index < object.variables.size(); ++index) {
+    const isa::Variable& variable = object.variables[index];
+    const bool is_given = index < inputs.size() && !inputs[index].empty();
+    if (variable.storage == isa::Storage::Public && is_given) job.publics[index] = inputs[index];
+    if (isa::is_secret_input(variable.storage) && (is_given || variable.storage != isa::Storage::InOut))
+      job.sources[0].placements.push_back({index, 0, variable.length, 0});
+  }
+  return job;
+}
+
+Bounds check_record(const isa::Object& object, const Memory& inputs, uint64_t max_steps,
+                    const std::stop_token& stop) {
+  return check_first_record(job_of_record(object, inputs, max_steps), stop).bounds;
+}
+
+Bounds bounds_of(const Job& job) {
+  return job.object->default_bound ? check_first_record(job, {}).bounds : Bounds(*job.object);
 }
 
 }  // namespace lutra::vm

@@ -57,4 +57,8 @@ Order::Order(const isa::Object& object) : ranks_(object.code.size() + 1), waitin
   }
 }
 
+uint32_t Order::last_of(uint32_t head) const {
+  return std::ranges::upper_bound(ranks_, waiting_[head]) - ranks_.begin() - 1;
+}
+
 }  // namespace lutra::vm

@@ -15,6 +15,8 @@ class Order {
 
   uint32_t rank(uint32_t instruction) const { return ranks_[instruction]; }
   uint32_t waiting_rank(uint32_t head) const { return waiting_[head]; }
+  /// The last instruction of the loop that starts at `head`.
+  uint32_t last_of(uint32_t head) const;
 
  private:
   std::vector<uint32_t> ranks_, waiting_;

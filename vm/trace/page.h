@@ -2,56 +2,117 @@
 
 #include <bitset>
 #include <cstdint>
+#include <optional>
 #include <vector>
 
-#include "vm/graph.h"
+#include "vm/job.h"
+#include "vm/trace/calculator.h"
 
 namespace lutra::vm {
 
-/// Up to 256 bytes of a variable on one path: element by element, packed in one value, or both.
-struct Page {
-  static constexpr uint32_t kBytes = 256;
-  /// A secret element that is only in `packed`.
-  static constexpr Value kPacked = UINT32_MAX;
+/// What is known of each of some values.
+struct Summary {
+  std::optional<Knowledge> known;  ///< Nothing while there are no values.
+  bool has_secret = false;
+  std::optional<uint32_t> unset;  ///< The variable that an unset one stands for.
 
-  uint8_t width = 8;
-  std::vector<Value> cells;
-  Value packed = 0;           ///< 0 if there is none.
-  std::bitset<kBytes> stale;  ///< The cells that `packed` does not hold.
-
-  uint32_t bytes() const { return cells.size() * width / 8; }
-  bool has_secret() const;
-  bool needs_packed() const;
-
-  Value get(uint32_t cell, Graph& graph) const;
-  void set(uint32_t cell, Value value);
-  /// A page value with all the cells. It is not remembered.
-  Value pack(Graph& graph) const;
-  /// From now on `page` holds all the cells.
-  void adopt(Value page) { packed = page, stale.reset(); }
-
-  /// What a page holds where two paths meet; `yes` counts if the secret `condition` is set.
-  static Page merge(Value condition, const Page& yes, const Page& no, Graph& graph);
+  void add(const Summary& more, bool addresses);
 };
 
-/// Lays words and pages out as the pages of an encrypted byte string.
-class Packer {
+/// Half of a value of `size` bytes, and the reverse. What is all unset stays so.
+Datum half_of(const Datum& whole, uint8_t size, bool high, const Calculator& calculator);
+Datum joined_halves(const Datum& low, const Datum& high, uint8_t size, const Calculator& calculator);
+
+/// How two paths' values become one where they meet.
+struct Junction {
+  Calculator calculator;
+  Datum condition;
+  bool mine_if_set;
+  const Assumptions &mine, &theirs;
+
+  Datum choose(uint8_t width, const Datum& my_value, const Datum& their_value) const {
+    const Calculator::Arm a{my_value, mine}, b{their_value, theirs};
+    return calculator.choose(condition, 8, width, mine_if_set ? a : b, mine_if_set ? b : a);
+  }
+};
+
+/// Up to 256 bytes of a memory object on one path, as *cells*: values of 1 to 8 bytes, each at a multiple of
+/// its size and as wide as it was written. The graph may also have them *packed* in one value. A secret cell
+/// that has no node of its own is read from there.
+///
+/// Sizes are in bytes, and accesses must be aligned.
+class Page {
  public:
-  explicit Packer(Graph& graph) : graph_(graph) {}
+  static constexpr uint32_t kBytes = runtime::lhe::kPageBytes;
 
-  /// Makes room by `next_place`, and returns its first byte.
-  uint32_t reserve(uint32_t bytes);
-  void put(uint32_t byte, uint8_t width, Value value);
-  void put(uint32_t byte, const Page& page);
+  /// Cells that are all like `first`: equal if it is public, and else its siblings, one identity to a byte.
+  Page(uint32_t bytes, uint8_t cell_size, Datum first, Value packed = 0)
+      : bytes_(bytes), first_{std::move(first), cell_size}, packed_(packed) {}
 
-  uint32_t bytes() const { return used_; }
-  /// The last page holds nothing past the end, so that short records can share one.
-  std::vector<Value> finish();
+  uint32_t bytes() const { return bytes_; }
+  bool has_secret() const;
+  bool is_packed() const { return packed_ != 0; }
+
+  /// The result is unset only if all of it is.
+  Datum read(uint32_t byte, uint8_t size, const Calculator& calculator) const;
+  void write(uint32_t byte, uint8_t size, Datum value, const Calculator& calculator);
+  Summary summary(uint32_t byte, uint8_t size, Recorder& recorder) const;
+  /// Of all the values of that size.
+  const Summary& summary(uint8_t size, Recorder& recorder) const;
+
+  /// A page value with all the cells. Like the next three, it changes nothing that is known.
+  Value pack(Recorder& recorder);
+  /// The cells as words, for a page that goes into the middle of another.
+  std::vector<Graph::Placed> words(Recorder& recorder) const;
+  /// How many cells have nodes of their own.
+  size_t loose_cells(const Recorder& recorder) const;
+  /// Moves it to the next graph; without `cells`, just as `pack` left it.
+  void carry(Window& window, Recorder& recorder, bool cells);
+  /// From now on `packed` holds all the cells.
+  void adopt(Value packed) { packed_ = packed, stale_.reset(); }
+
+  /// A store at a secret place has made `packed` of the page. It may have put such a `value` at any of
+  /// `places`; with none given, anywhere.
+  void store_somewhere(const std::vector<uint32_t>* places, uint8_t size, const Knowledge& value,
+                       Value packed, Recorder& recorder);
+
+  /// Where `theirs` is as it was in `earlier`, this page is right for it already.
+  void merge(Page& theirs, const Page* earlier, const Junction& junction);
+
+  /// Whether `alike` holds of each pair of cells.
+  template <class Alike>
+  bool matches(const Page& other, const Alike& alike) const {
+    for (uint32_t byte = 0; byte < bytes_; byte += cell(byte).size) {
+      const Cell mine = cell(byte), theirs = other.cell(byte);
+      if (mine.size != theirs.size || !alike(mine.value, theirs.value)) return false;
+    }
+    return true;
+  }
 
  private:
-  Graph& graph_;
-  uint32_t used_ = 0;
-  std::vector<std::vector<Value>> patches_;  ///< For each page, the operands of its `Patch`.
+  struct Cell {
+    Datum value;
+    uint8_t size = 0;  ///< 0 at a byte that belongs to an earlier cell.
+
+    bool operator==(const Cell&) const = default;
+  };
+
+  Cell cell(uint32_t byte) const;
+  uint32_t start_of(uint32_t byte) const;
+  bool is_uniform() const { return cells_.empty(); }
+  bool has_same_cells(const Page& other, uint32_t byte, uint8_t size) const;
+  bool needs_packed(const Recorder& recorder) const;
+  void spread();
+  void put(uint32_t byte, uint8_t size, Datum value);
+  void fill(uint8_t size, const Knowledge& known, Recorder& recorder);
+
+  uint32_t bytes_;
+  Cell first_;                 ///< Of a uniform page.
+  std::vector<Cell> cells_;    ///< By byte; empty while it is uniform.
+  Value packed_;               ///< 0 if there is none.
+  std::bitset<kBytes> stale_;  ///< The bytes that `packed_` does not hold.
+  mutable uint8_t summary_size_ = 0;
+  mutable Summary summary_;
 };
 
 }  // namespace lutra::vm

@@ -1,10 +1,13 @@
 #pragma once
 
 #include <array>
+#include <map>
+#include <memory>
+#include <optional>
 #include <vector>
 
 #include "vm/trace/forks.h"
-#include "vm/trace/variables.h"
+#include "vm/trace/memory_map.h"
 
 namespace lutra::vm {
 
@@ -12,44 +15,52 @@ namespace lutra::vm {
 struct Count {
   uint32_t head = 0;
   uint32_t least = 0;  ///< On any of the paths that have met in this one.
-  Value extra = 0;     ///< A word: how many more on the real one.
+  Datum extra;         ///< A word: how many more on the real one.
+};
+
+/// What a call's return puts back, and ends.
+struct Frame {
+  std::map<uint32_t, Datum> saved;  ///< By register.
+  std::vector<uint32_t> objects;    ///< In rising order.
+};
+
+/// The first fault on a path.
+struct FirstFault {
+  Datum happened;             ///< A byte of 0 or 1.
+  std::array<Datum, 2> line;  ///< Its low and high word. They mean nothing unless it has happened.
+
+  /// Records a fault if the byte `bad` is 1 and there was none before.
+  void raise(const Datum& bad, const std::array<Datum, 2>& its_line, Recorder& recorder);
 };
 
 /// The machine's state on one way through the program's secret branches.
 struct Path {
-  /// The registers, and after them the fault: whether there is one, and the halves of its line.
-  static constexpr unsigned kFaulted = 2 * isa::kRegisters;
-  static constexpr unsigned kCells = kFaulted + 3;
-  static constexpr uint8_t width_of(unsigned cell) {
-    return cell < isa::kRegisters || cell == kFaulted ? 8 : 16;
-  }
-  static constexpr unsigned cell_of(const isa::Operand& reg) {
-    return reg.value + (reg.width == 16 ? isa::kRegisters : 0);
-  }
-
   /// The ranks of the calls in progress, then of where it stands. The lowest advances, and equals merge.
   std::vector<uint32_t> place;
   std::vector<uint32_t> calls;
-  uint32_t next = 0;
-  bool waiting = false;  ///< It has branched back to `next` from `from`.
+  std::vector<std::shared_ptr<Frame>> frames;  ///< Of each call; null until it needs one.
+  uint32_t next = 0;                           ///< One past the last instruction, once it has halted.
+  bool waiting = false;                        ///< It has branched back to `next` from `from`.
   uint32_t from = 0;
   Forks::Tip tip = Forks::kFirstTip;
   bool followed = true;  ///< By the debugger.
 
-  std::array<Value, kCells> cells = {};
-  Pages pages;
+  SharedArray<Datum> registers;
+  FirstFault fault;
+  PathMemory memory;
   std::vector<Count> counts;  ///< Those that are not 0, by `head`.
+  Assumptions assumptions;
 
-  Value read(const isa::Operand& operand) const {
-    return operand.kind == isa::Operand::Kind::Register ? cells[cell_of(operand)] : operand.value;
+  /// While it stands still: the memory of the last path that it took in, if later exits from the same loop
+  /// may follow. Whatever they still have in common with that needs no second selection.
+  std::optional<Pages> last_exit;
+
+  Datum read(const isa::Operand& operand) const {
+    return operand.is_register() ? registers[operand.register_index()] : operand.value;
   }
-
-  /// Records a fault on `line` if the byte `bad` is 1 and there was none before.
-  void raise(Value bad, Value line_low, Value line_high, Graph& graph);
-  /// Takes in a path that has reached the same place.
-  void absorb(const Path& other, Forks& forks, Graph& graph);
-  /// Whether all that is public about the two is equal.
-  bool looks_like(const Path& other) const;
+  void write(const isa::Operand& reg, Datum value) { registers.own(reg.register_index()) = std::move(value); }
+  /// The frame of call number `depth`, for changing.
+  Frame& own_frame(size_t depth);
 };
 
 }  // namespace lutra::vm

@@ -7,13 +7,12 @@
 
 namespace lutra::vm {
 
-class Tracer;
-
 /// Tells which values an encrypted run would hold as secrets, as an interpreter steps through a program
-/// that `check` accepts. The object and the public values must outlive it.
+/// that `check` accepts. The object must outlive it.
 class Secrecy {
  public:
-  Secrecy(const isa::Object& object, const Memory& publics);
+  /// `inputs` are as for `check_record`.
+  Secrecy(const isa::Object& object, const Memory& inputs, uint64_t max_steps = isa::kDefaultMaxSteps);
   Secrecy(Secrecy&&) noexcept;
   Secrecy& operator=(Secrecy&&) noexcept;
   ~Secrecy();
@@ -22,9 +21,12 @@ class Secrecy {
   void step(bool taken);
   bool is_secret(isa::Operand reg) const;
   bool is_secret(uint32_t variable, uint32_t element) const;
+  /// For an address as the interpreter has it.
+  bool is_secret_at(uint64_t address, unsigned bytes) const;
 
  private:
-  std::unique_ptr<Tracer> tracer_;
+  struct State;
+  std::unique_ptr<State> state_;
 };
 
 }  // namespace lutra::vm

@@ -3,158 +3,197 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <stdexcept>
 #include <utility>
 
-#include "lutra/error.h"
+#include "vm/refusal.h"
+#include "vm/trace/check.h"
 
 namespace lutra::vm {
 
 using isa::Op;
 
-Tracer::Tracer(const isa::Object& object, const Memory& publics)
-    : Tracer(object, publics, {}, false, Backend::Auto) {}
+Tracer::Tracer(const Job& job, bool recording) : Tracer(job, recording, bounds_of(job)) {}
 
-Tracer::Tracer(const Job& job, bool recording)
-    : Tracer(*job.object, job.publics, job.sources, recording, job.backend) {}
-
-Tracer::Tracer(const isa::Object& object, const Memory& publics, const std::vector<Layout>& sources,
-               bool recording, Backend backend)
-    : object_(object), backend_(backend), order_(object), variables_(object, publics), graph_(recording) {
-  for (const isa::Function& function : object.functions)
-    functions_.push_back(
-        std::make_shared<const isa::Elements>(function.values.begin(), function.values.end()));
-  current_.pages = variables_.initial(sources, graph_);
-  for (uint32_t source = 0; source < sources.size(); ++source) {
-    if (!sources[source].fault) continue;
-    const Value page = graph_.source(source, *sources[source].fault, kFaultBytes);
-    const Value faulted = graph_.apply(Op::And, 8, graph_.element(page, 0, 8), 1);
-    const Value low = graph_.element(page, 2, 16);
-    current_.raise(faulted, low, graph_.element(page, 4, 16), graph_);
-  }
-  current_.place = {0};
-  go_to(current_, 0);
+Tracer::Tracer(const Job& job, bool recording, Bounds bounds)
+    : job_(job),
+      object_(*job.object),
+      bounds_(std::move(bounds)),
+      order_(object_),
+      liveness_(object_),
+      recorder_({recording, job.facts,
+                 std::ranges::any_of(object_.code,
+                                     [](const isa::Instruction& instruction) {
+                                       return isa::family_of(instruction.op) == isa::Family::Pointer;
+                                     })}),
+      memory_(memory_of(0)),
+      dead_(recorder_.make(64, {no_facts(64)})),
+      functions_(object_.functions.size()),
+      has_unset_(std::ranges::count(object_.variables, isa::Storage::InOut, &isa::Variable::storage) > 0) {
+  start_record();
+  while (finished() && record_ < job_.later.size()) start_next_record();
 }
 
 Tracer::Event Tracer::step(bool taken) {
+  using enum isa::Family;
   Event event{current_.next};
   const isa::Instruction& instruction = object_.code[current_.next];
-  graph_.set_origin(instruction.location.main_line,
-                    backend_ == Backend::Auto ? instruction.backend : backend_);
-  ++steps_;
-  if (is_conditional_branch(instruction.op)) {
-    branch(instruction, taken, event);
-  } else {
-    execute(instruction, event);
+  if (recorder_.records()) {
+    recorder_.graph().set_origin(isa::main_line_of(object_, current_.next, current_.calls),
+                                 job_.backend == Backend::Auto ? instruction.backend : job_.backend);
   }
+  ++steps_;
+  bool goes_on = true;
+  switch (isa::family_of(instruction.op)) {
+    case Branch:
+      branch(instruction, taken, event);
+      goes_on = false;
+      break;
+    case Control:
+      control(instruction, event);
+      goes_on = false;
+      break;
+    case Pointer:
+      goes_on = use_pointer(instruction, event);
+      break;
+    case Element:
+      use_element(instruction, event);
+      break;
+    case Table:
+      current_.write(instruction.destination, look_up(instruction));
+      break;
+    case Move:
+    case Logic:
+    case Shift:
+    case Sum:
+    case isa::Family::Count:
+    case Product:
+    case Quotient:
+    case Extreme:
+    case Comparison:
+    case Selection:
+    case Curve:
+      current_.write(instruction.destination, compute(instruction));
+  }
+  if (goes_on) go_to(current_, current_.next + 1);
   choose_path(event);
+  if (finished() && record_ < job_.later.size()) start_next_record();
   return event;
 }
 
-void Tracer::execute(const isa::Instruction& instruction, Event& event) {
-  Path& path = current_;
+void Tracer::control(const isa::Instruction& instruction, Event& event) {
   const auto& sources = instruction.sources;
-  const Value x = path.read(sources[0]);
-  const Value y = path.read(sources[1]);
-  const auto write = [&](Value value) { path.cells[Path::cell_of(instruction.destination)] = value; };
-  const Address address{instruction.target, x, sources[0].width, instruction.offset};
   switch (instruction.op) {
     case Op::Jmp:
-      return jump(path, instruction.target);
+      return jump(current_, instruction.target);
     case Op::Call:
       return call(instruction);
-    case Op::Ret: {
-      if (path.calls.empty()) return halt(path);
-      const uint32_t caller = path.calls.back();
-      path.calls.pop_back();
-      path.place.pop_back();
-      return go_to(path, caller + 1);
-    }
+    case Op::Ret:
+      return go_back();
     case Op::Halt:
-      return halt(path);
+      return halt(current_);
     case Op::Nop:
+    case Op::Print:
       break;
     case Op::Assert: {
-      const Value bad = graph_.apply({Op::Eq, 8, {sources[0].width, sources[0].width}}, x, 0);
-      fault(bad, instruction);
-      if (bad == 1) return halt(path);
-      event.decided = bad == 0;
+      const Datum condition = operand(sources[0]);
+      event.counted = !condition.is_secret() && condition.bits() != 0;
+      if (!require(condition, sources[0].width)) return;
       break;
     }
-    case Op::Ld:
-      // A public index that runs off its array's end gives a public 0, which can end a loop.
-      event.decided =
-          sources[0].kind == isa::Operand::Kind::Register && !is_secret(x) && variables_.in_range(address);
-      write(variables_.load(path.pages, address, graph_));
+    case Op::Save:
+      for (auto reg = static_cast<uint32_t>(sources[0].value);
+           reg <= sources[1].value && !current_.calls.empty(); ++reg)
+        current_.own_frame(current_.calls.size() - 1).saved.try_emplace(reg, current_.registers[reg]);
       break;
-    case Op::St:
-      variables_.store(path.pages, address, y, graph_);
+    case Op::Libm:
+      current_.write(instruction.destination, call_libm(instruction));
       break;
-    case Op::Dc:
-      for (Value bit = 0; bit < sources[0].width; ++bit) {
-        Value shifted = graph_.apply({Op::Shr, sources[0].width, {sources[0].width, 16}}, x, bit);
-        if (sources[0].width == 16) shifted = graph_.apply({Op::Lo, 8, {16}}, shifted);
-        variables_.store(path.pages, {instruction.target, bit}, graph_.apply(Op::And, 8, shifted, 1), graph_);
-      }
-      break;
-    case Op::Rc: {
-      const uint8_t width = instruction.destination.width;
-      Value whole = 0;
-      for (Value bit = 0; bit < width; ++bit) {
-        Value part =
-            graph_.apply(Op::And, 8, variables_.load(path.pages, {instruction.target, bit}, graph_), 1);
-        if (width == 16) part = graph_.apply({Op::Zext, 16, {8}}, part);
-        whole = graph_.apply(Op::Or, width, whole, graph_.apply({Op::Shl, width, {width, 16}}, part, bit));
-      }
-      write(whole);
-      break;
-    }
-    case Op::Lut:
-      write(graph_.look_up(functions_[instruction.target], instruction.signature(), x, y));
-      break;
+    case Op::Refuse:
+      refuse(isa::message_of(object_, instruction));
     default:
-      write(graph_.apply(instruction.signature(), x, y, path.read(sources[2])));
+      throw std::logic_error("the instruction is not one of control");
   }
-  go_to(path, path.next + 1);
-}
-
-void Tracer::branch(const isa::Instruction& instruction, bool taken, Event& event) {
-  const auto& sources = instruction.sources;
-  const Value condition =
-      graph_.apply({isa::comparison_of(instruction.op), 8, {sources[0].width, sources[1].width}},
-                   current_.read(sources[0]), current_.read(sources[1]));
-  if (!is_secret(condition)) {
-    event.decided = true;
-    return condition ? jump(current_, instruction.target) : go_to(current_, current_.next + 1);
-  }
-  event.split = true;
-  const auto tips = forks_.split(current_.tip, condition);
-  Path jumping = current_;
-  jumping.tip = tips[1];
-  jumping.followed &= taken;
-  jump(jumping, instruction.target);
-  set_aside(std::move(jumping));
-  current_.tip = tips[0];
-  current_.followed &= !taken;
   go_to(current_, current_.next + 1);
 }
 
+void Tracer::branch(const isa::Instruction& instruction, bool taken, Event& event) {
+  const Op comparison = isa::comparison_of(instruction.op);
+  const uint8_t width = instruction.sources[0].width;
+  const Datum a = operand(instruction.sources[0]);
+  const Datum b = operand(instruction.sources[1]);
+  event.on_secret = a.is_secret() || b.is_secret();
+  event.decided = !event.on_secret;
+  Datum condition = calculator().compare(comparison, width, a, b);
+  Assumptions if_taken;
+  if (condition.is_secret() && recorder_.keeps_facts()) {
+    if_taken = current_.assumptions;
+    if (!if_taken.assume(comparison, width, a, b)) condition = 0;
+    if (!current_.assumptions.assume(isa::negation_of(comparison), width, a, b) && condition.is_secret())
+      condition = 1, current_.assumptions = if_taken;
+  }
+  if (!condition.is_secret())
+    return condition.bits() != 0 ? jump(current_, instruction.target) : go_to(current_, current_.next + 1);
+  const auto tips = forks_.split(current_.tip, std::move(condition));
+  Path jumping = current_;
+  jumping.assumptions = std::move(if_taken);
+  jumping.tip = tips[1];
+  jumping.followed &= taken;
+  current_.tip = tips[0];
+  current_.followed &= !taken;
+  jump(jumping, instruction.target);
+  set_aside(std::move(jumping));
+  go_to(current_, current_.next + 1);
+}
+
+std::optional<Unbounded> Tracer::blame_recursion(const std::string& limit) const {
+  std::map<uint32_t, size_t> entries;
+  for (const uint32_t call : current_.calls) ++entries[object_.code[call].target];
+  const auto deepest = std::ranges::max_element(entries, {}, [](const auto& entry) { return entry.second; });
+  // Every level of a recursion that hangs on a secret leaves a path behind.
+  const auto is_deep = [&](const auto& entry) {
+    return entry.second.calls.size() > current_.calls.size() / 2;
+  };
+  if (entries.empty() || deepest->second < 2 ||
+      !(std::ranges::any_of(pending_, is_deep) || pending_.contains({kEnd})))
+    return std::nullopt;
+  const auto call = std::ranges::find(current_.calls.rbegin(), current_.calls.rend(), deepest->first,
+                                      [&](uint32_t at) { return object_.code[at].target; });
+  const char* const cure = object_.debug
+                               ? "give it a public way out, such as a depth counter, or pass --bound N"
+                               : "give it a public way out, such as a depth counter";
+  return Unbounded(refusal_at(object_, *call, current_.calls,
+                              fmt::format("only secret data can end this recursion: {}; {}", limit, cure)),
+                   deepest->first, true);
+}
+
 void Tracer::call(const isa::Instruction& instruction) {
+  if (bounds_.forbids_call(instruction.target, current_.calls)) {
+    require(0, 8);
+    return;
+  }
   if (current_.calls.size() == isa::kMaxCallDepth) {
-    // Every level of a recursion that hangs on a secret leaves a path behind.
-    const bool secret =
-        std::ranges::any_of(
-            pending_, [](const auto& entry) { return entry.second.calls.size() > isa::kMaxCallDepth / 2; }) ||
-        pending_.contains({kEnd});
-    const std::string limit =
-        fmt::format("calls are nested more than {} deep, which is the limit", isa::kMaxCallDepth);
-    throw ProgramError(isa::annotate(object_, instruction.location, "error",
-                                     secret ? "only secret data can end this recursion: " + limit +
-                                                  "; give it a public way out, such as a depth counter"
-                                            : limit));
+    if (std::optional<Unbounded> refusal = blame_recursion(too_many_calls())) throw std::move(*refusal);
+    refuse(too_many_calls());
   }
   current_.calls.push_back(current_.next);
+  current_.frames.emplace_back();
   current_.place.push_back(0);
   go_to(current_, instruction.target);
+}
+
+void Tracer::go_back() {
+  Path& path = current_;
+  if (path.calls.empty()) return halt(path);
+  if (const std::shared_ptr<Frame>& frame = path.frames.back()) {
+    for (const auto& [reg, value] : frame->saved) path.registers.own(reg) = value;
+    for (const uint32_t object : frame->objects) memory_.release(path.memory, object);
+  }
+  const uint32_t caller = path.calls.back();
+  path.calls.pop_back();
+  path.frames.pop_back();
+  path.place.pop_back();
+  go_to(path, caller + 1);
 }
 
 /// Arrives in any way but by a backward branch.
@@ -162,7 +201,7 @@ void Tracer::go_to(Path& path, uint32_t target) const {
   if (target == object_.code.size()) return halt(path);
   path.next = target;
   path.place.back() = order_.rank(target);
-  if (object_.code[target].bound)
+  if (!path.counts.empty())
     std::erase_if(path.counts, [&](const Count& count) { return count.head == target; });
 }
 
@@ -173,15 +212,31 @@ void Tracer::jump(Path& path, uint32_t target) const {
   path.place.back() = order_.waiting_rank(target);
 }
 
-void Tracer::halt(Path& path) {
+void Tracer::halt(Path& path) const {
   path.place = {kEnd};
+  path.next = object_.code.size();
   path.calls.clear();
+  path.frames.clear();
   path.counts.clear();
+  path.memory.living = {};
 }
 
-void Tracer::fault(Value bad, const isa::Instruction& instruction) {
-  can_fault_ = can_fault_ || bad != 0;
-  current_.raise(bad, instruction.location.main_line & 0xffff, instruction.location.main_line >> 16, graph_);
+void Tracer::fault(const Datum& bad, uint32_t instruction) {
+  if (bad == 0) return;
+  can_fault_ = true;
+  const uint32_t line = isa::main_line_of(object_, instruction, current_.calls);
+  current_.fault.raise(bad, {line & 0xffff, line >> 16}, recorder_);
+}
+
+/// Faults where `condition` is 0, and goes on as if it were not: after a fault nothing else counts. Halts the
+/// path, and gives false, if it always is.
+bool Tracer::require(const Datum& condition, uint8_t width) {
+  Datum bad = calculator().compare(Op::Eq, width, condition, 0);
+  if (bad.is_secret() && recorder_.keeps_facts() && !current_.assumptions.assume(Op::Ne, width, condition, 0))
+    bad = 1;
+  fault(bad, current_.next);
+  if (bad == 1) halt(current_);
+  return !(bad == 1);
 }
 
 /// Lets a path that has waited out its turn go back to the loop's head.
@@ -190,29 +245,23 @@ void Tracer::come_back(Event& event) {
   path.waiting = false;
   path.place.back() = order_.rank(path.next);
   event.returned = true;
-  const isa::Instruction& head = object_.code[path.next];
-  if (!head.bound) return;
-  event.decided = true;
+  const std::optional<uint32_t> bound = bounds_.of_loop(path.next);
+  if (!bound) return;
+  event.counted = true;
   auto count = std::ranges::lower_bound(path.counts, path.next, {}, &Count::head);
   if (count == path.counts.end() || count->head != path.next) count = path.counts.insert(count, {path.next});
-  if (++count->least > *head.bound) {
-    fault(1, head);
-    event.returned = false;
-    return halt(path);
+  if (++count->least > *bound) {
+    event.returned = require(0, 8);
+    return;
   }
-  if (!is_secret(count->extra)) return;
-  if (*head.bound > UINT16_MAX) {
-    throw ProgramError(
-        isa::annotate(object_, head.location, "error",
-                      "the limit for .bound is 65535 where secret data decides the count so far"));
-  }
-  fault(graph_.apply({Op::Gt, 8, {16, 16}}, count->extra, *head.bound - count->least), head);
+  if (!count->extra.is_secret()) return;
+  if (*bound > UINT16_MAX) refuse("the limit for .bound is 65535 where secret data decides the count so far");
+  fault(calculator().compare(Op::Gt, 16, count->extra, *bound - count->least), path.next);
 }
 
 void Tracer::set_aside(Path path) {
   const auto there = pending_.lower_bound(path.place);
-  if (there != pending_.end() && there->first == path.place)
-    return there->second.absorb(path, forks_, graph_);
+  if (there != pending_.end() && there->first == path.place) return merge(there->second, path);
   std::vector<uint32_t> place = path.place;
   pending_.emplace_hint(there, std::move(place), std::move(path));
 }
@@ -222,10 +271,20 @@ void Tracer::choose_path(Event& event) {
     if (!pending_.empty() && pending_.begin()->first <= current_.place) {
       set_aside(std::move(current_));
       current_ = std::move(pending_.extract(pending_.begin()).mapped());
+      current_.last_exit.reset();
     }
     if (!current_.waiting) return;
     come_back(event);
   }
+}
+
+void Tracer::refuse(std::string_view message) const {
+  throw ProgramError(refusal_at(object_, current_.next, current_.calls, message));
+}
+
+void Tracer::refuse_unset(uint32_t variable) const {
+  refuse(fmt::format("{0} is read here before it is written; give a value for {0}",
+                     object_.variables[variable].name));
 }
 
 }  // namespace lutra::vm

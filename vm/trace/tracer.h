@@ -5,25 +5,43 @@
 #include <optional>
 #include <vector>
 
+#include "lutra/error.h"
+#include "vm/bounds.h"
 #include "vm/job.h"
+#include "vm/trace/liveness.h"
 #include "vm/trace/order.h"
 #include "vm/trace/path.h"
 
 namespace lutra::vm {
 
+/// The refusal of a loop or a recursion that a bound would put right.
+class Unbounded : public ProgramError {
+ public:
+  Unbounded(const std::string& message, uint32_t start, bool recursion)
+      : ProgramError(message), instruction(start), is_recursion(recursion) {}
+
+  uint32_t instruction;
+  bool is_recursion;
+};
+
 /// Runs a program with public values as they are and secret ones as nodes of a graph, down both sides of
-/// every secret branch. What is secret, and the order of steps, do not depend on whether it records.
+/// every secret branch. What is secret, and the order of steps, do not depend on whether it records, nor on
+/// where windows are cut. The job must outlive it.
 class Tracer {
  public:
-  /// Records nothing: for checks, and for finding a snapshot's place.
-  Tracer(const isa::Object& object, const Memory& publics);
+  /// Finds the job's bounds itself.
   explicit Tracer(const Job& job, bool recording = true);
+  Tracer(const Job& job, bool recording, Bounds bounds);
+  Tracer(const Tracer&) = delete;
 
   /// What a step did, for those who watch for loops that never end.
   struct Event {
     uint32_t instruction = 0;
-    bool split = false;     ///< It branched on a secret.
-    bool decided = false;   ///< Something public chose between going on and not.
+    bool on_secret = false;  ///< It was a branch on a secret.
+    bool decided = false;    ///< It was a branch on public values.
+    bool counted = false;    ///< It passed a bound, or an `assert` of a public value, which may be a count.
+    /// The public index or address that it read at. A walk along an array can end a loop at the array's end.
+    std::optional<uint64_t> walked;
     bool returned = false;  ///< The path that comes next has just come back to a loop's head.
   };
 
@@ -34,11 +52,18 @@ class Tracer {
   const Path& current() const { return current_; }
   /// The other live paths, by place.
   const std::map<std::vector<uint32_t>, Path>& pending() const { return pending_; }
-  Value peek(uint32_t variable, uint32_t element) {
-    return variables_.load(current_.pages, {variable, element}, graph_);
-  }
+  const Order& order() const { return order_; }
+  /// The number of the newest memory object.
+  uint32_t last_object() const { return memory_.last_object(); }
+  /// What the current path has at an address; 0 if no object is there.
+  Datum peek(uint64_t address, uint8_t size);
+  /// Whether the same is public about the two paths; with `facts`, also whether the same is known of their
+  /// secrets.
+  bool look_alike(const Path& a, const Path& b, bool facts);
+  /// The refusal to give if the run goes too deep or too far in a recursion that hangs on a secret.
+  std::optional<Unbounded> blame_recursion(const std::string& limit) const;
 
-  const Graph& graph() const { return graph_; }
+  const Graph& graph() const { return recorder_.graph(); }
   /// Hands over the nodes so far, and starts a graph that carries the live values.
   Window cut();
   /// Once finished: the last nodes, and the result's pages.
@@ -53,32 +78,67 @@ class Tracer {
  private:
   static constexpr uint32_t kEnd = UINT32_MAX;
 
-  Tracer(const isa::Object& object, const Memory& publics, const std::vector<Layout>& sources, bool recording,
-         Backend backend);
-  void execute(const isa::Instruction& instruction, Event& event);
+  // tracer.cpp: control.
+  void control(const isa::Instruction& instruction, Event& event);
   void branch(const isa::Instruction& instruction, bool taken, Event& event);
   void call(const isa::Instruction& instruction);
+  void go_back();
   void go_to(Path& path, uint32_t target) const;
   void jump(Path& path, uint32_t target) const;
-  static void halt(Path& path);
-  void fault(Value bad, const isa::Instruction& instruction);
+  void halt(Path& path) const;
+  void fault(const Datum& bad, uint32_t instruction);
+  bool require(const Datum& condition, uint8_t width);
   void come_back(Event& event);
   void set_aside(Path path);
   void choose_path(Event& event);
-  void visit_state(const std::function<void(Value&, uint8_t width)>& word,
-                   const std::function<void(Pages&)>& pages);
+  [[noreturn]] void refuse(std::string_view message) const;
+  [[noreturn]] void refuse_unset(uint32_t variable) const;
 
+  // execute.cpp: the instructions that compute, load and store.
+  Calculator calculator() { return Calculator(recorder_, current_.assumptions); }
+  Datum operand(const isa::Operand& source) const;
+  Datum compute(const isa::Instruction& instruction);
+  Datum look_up(const isa::Instruction& instruction);
+  void use_element(const isa::Instruction& instruction, Event& event);
+  void use_bit_array(const isa::Instruction& instruction);
+  bool use_pointer(const isa::Instruction& instruction, Event& event);
+  bool access(const isa::Instruction& instruction, Event& event);
+  void allocate(const isa::Instruction& instruction);
+  Datum call_libm(const isa::Instruction& instruction);
+
+  // merge.cpp
+  void merge(Path& path, const Path& other);
+  void merge_frames(Path& path, const Path& other, const Junction& junction);
+  bool is_live(const Path& path, uint32_t reg) {
+    return !recorder_.keeps_facts() || liveness_.is_live(reg, path.next, path.calls);
+  }
+  bool is_saved_live(const Path& path, size_t depth, uint32_t reg) {
+    return liveness_.is_live(reg, path.calls[depth] + 1, std::span(path.calls).first(depth));
+  }
+
+  // windows.cpp: the state as a whole.
+  MemoryMap memory_of(size_t record);
+  void start_record();
+  void start_next_record();
+  void visit_state(const std::function<void(Datum&, uint8_t width)>& word,
+                   const std::function<void(Pages&, uint64_t number)>& page);
+
+  const Job& job_;
   const isa::Object& object_;
-  Backend backend_;
+  Bounds bounds_;
   Order order_;
-  Variables variables_;
-  Graph graph_;
+  Liveness liveness_;
+  Recorder recorder_;
+  size_t record_ = 0;  ///< Of those that are folded.
+  MemoryMap memory_;
   Forks forks_;
   Path current_;
   std::map<std::vector<uint32_t>, Path> pending_;
-  std::vector<TableValues> functions_;
+  Datum dead_;  ///< What a register holds where paths disagree on it and none will read it.
+  std::vector<std::pair<TableValues, Facts>> functions_;  ///< Each once it is needed.
   uint64_t steps_ = 0;
   bool can_fault_ = false;  ///< In this program, rather than in one that made its inputs.
+  bool has_unset_ = false;  ///< An `.inout` may not have been given.
 };
 
 }  // namespace lutra::vm

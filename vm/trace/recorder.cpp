@@ -1,0 +1,83 @@
+#include "vm/trace/recorder.h"
+
+#include <algorithm>
+#include <bit>
+#include <stdexcept>
+
+namespace lutra::vm {
+namespace {
+
+/// Facts seldom pass further, and an origin keeps all behind it in memory.
+constexpr unsigned kMostAncestors = 6;
+
+unsigned ancestors_behind(const Origin& origin) {
+  const auto through = [](const Datum& parent) {
+    return parent.is_secret() ? parent.secret().ancestors + 1 : 0;
+  };
+  if (const auto* linear = std::get_if<Linear>(&origin)) return through(linear->root);
+  if (const auto* test = std::get_if<Test>(&origin)) return std::max(through(test->a), through(test->b));
+  if (const auto* stopped = std::get_if<StoppedShort>(&origin)) return through(stopped->offset);
+  return 0;
+}
+
+}  // namespace
+
+Datum Recorder::make(unsigned width, const Knowledge& known, std::optional<Value> node, Origin origin) {
+  if (!options_.facts && !node) {
+    Datum& unknown = unknown_[std::countr_zero(width / 8)];
+    if (!unknown.is_secret()) unknown = {0, Secret{static_cast<uint8_t>(width), {no_facts(width)}}};
+    return unknown.sibling(reserve(1));
+  }
+  Secret secret{static_cast<uint8_t>(width), {no_facts(width)}};
+  if (options_.facts) {
+    if (is_exact(known.facts)) return known.facts.lowest;
+    secret.known = known;
+    if (const unsigned ancestors = ancestors_behind(origin); ancestors <= kMostAncestors)
+      secret.origin = std::move(origin), secret.ancestors = ancestors;
+  }
+  if (node) secret.node = *node, secret.graph = graph_number_;
+  return {reserve(1), std::move(secret)};
+}
+
+Datum Recorder::with_node(const Datum& secret, Value node) const {
+  Secret copy = secret.secret();
+  copy.node = node, copy.graph = graph_number_;
+  return {secret.identity(), std::move(copy)};
+}
+
+Value Recorder::node_of(const Datum& datum) {
+  if (datum.is_unset()) return 0;
+  if (!has_node(datum)) throw std::logic_error("a secret has no node");
+  return datum.is_secret() ? datum.secret().node : graph_.constant(datum.bits());
+}
+
+Graph Recorder::turn_over() {
+  ++graph_number_;
+  carried_ = {};
+  return std::exchange(graph_, Graph());
+}
+
+void Recorder::carry(Window& window, Value& value) {
+  if (!is_secret(value)) {
+    value = graph_.constant(window.graph.bits_of(value));
+    return;
+  }
+  const auto [entry, is_new] = carried_.try_emplace(value);
+  if (is_new) {
+    const std::optional<Value> input = window.graph.input_in(graph_, value);
+    if (!input) window.live.push_back(value);
+    entry->second = input ? *input
+                          : graph_.carried(window.live.size() - 1, window.graph.width_of(value),
+                                           window.graph[value].facts);
+  }
+  value = entry->second;
+}
+
+void Recorder::carry(Window& window, const Datum& datum) {
+  if (!datum.is_secret() || datum.secret().graph != graph_number_ - 1) return;
+  Secret& secret = datum.secret();
+  carry(window, secret.node);
+  secret.graph = graph_number_;
+}
+
+}  // namespace lutra::vm
