@@ -1,0 +1,1 @@
+lutra_test(trace lutra_vm_harness)
