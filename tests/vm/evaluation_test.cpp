@@ -2,7 +2,10 @@
 #include <tbb/global_control.h>
 #include <tbb/task_arena.h>
 
+#include <cmath>
+
 #include "lutra/error.h"
+#include "runtime/core/glwe.h"
 #include "tests/vm/support/harness.h"
 #include "vm/run/page_sum.h"
 #include "vm/run/window_stream.h"
@@ -56,6 +59,21 @@ TEST_CASE("records that share pages run together, each with its own result and f
                                          record, results.layout.bytes))) == expected[record]);
   }
   CHECK(results.report.total.blind_rotations == kRecords * trial.cost().total.blind_rotations);
+}
+
+TEST_CASE("a page that 256 equal records share has the noise of one") {
+  Trial trial(
+      ".input u8 c, x, y\n.output u8 out\nld r0, c\nld r1, x\nld r2, y\ncsel r1, r0, r1, r2\nst out, r1");
+  trial.set("c", {255});
+  const Bundle inputs = Bundle::encrypt(secret_key(), trial.input_bytes());
+  const Results results = trial.evaluate(server_key(), std::vector(256, Record{{&inputs}}));
+  const auto page = std::make_unique<runtime::lhe::Leaf>();
+  results.bundle.page(0, *page);
+  double variance = 0;
+  for (const double phase : secret_key().ring_key().phase(page->coefficients))
+    variance += std::pow(phase - std::round(8 * phase) / 8, 2) / kDegree;
+  CHECK(variance < results.bundle.noise());
+  CHECK(variance > 0.8 * noise().rounding);
 }
 
 TEST_CASE("a stopped run goes on from its snapshot") {

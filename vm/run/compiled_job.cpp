@@ -84,6 +84,11 @@ std::shared_ptr<CompiledJob> PlanCache::compile(const Job& job, const runtime::l
   return compiled;
 }
 
+size_t PlanCache::size() const {
+  const std::scoped_lock lock(mutex_);
+  return jobs_.size();
+}
+
 void PlanCache::trim() {
   const std::scoped_lock lock(mutex_);
   size_t bytes = 0;

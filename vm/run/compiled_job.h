@@ -81,9 +81,10 @@ class PlanCache {
                                        const std::stop_token& stop = {});
   /// Forgets the least recently used jobs until the rest fit. Jobs grow as they are planned.
   void trim();
+  size_t size() const;
 
  private:
-  std::mutex mutex_;
+  mutable std::mutex mutex_;
   std::list<std::shared_ptr<CompiledJob>> jobs_;
 };
 
