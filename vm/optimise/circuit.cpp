@@ -20,7 +20,7 @@ uint64_t hash_of_leaf(const Circuit::Leaf& leaf) {
                  [](Leaf::Branch branch) { return hash_of(branch.condition); },
                  [](Leaf::Digit digit) { return hash_of(digit.low, digit.high); },
                  [](Leaf::Add) { return hash_of(); }, [](Leaf::Trace trace) { return hash_of(trace.keep); },
-                 [](Leaf::Weigh weigh) { return hash_of(weigh.form, weigh.factor, weigh.constant); },
+                 [](Leaf::Weigh weigh) { return hash_of(weigh.form, weigh.constant); },
                  [](Leaf::Gate gate) { return hash_of(gate.number); },
                  [](Leaf::Exit exit) { return hash_of(exit.number); }},
       leaf.operation);

@@ -51,12 +51,7 @@ class Circuit {
       unsigned keep;
       bool operator==(const Trace&) const = default;
     };
-    /// As `step::Weigh`.
-    struct Weigh {
-      uint32_t form;
-      uint16_t factor, constant;
-      bool operator==(const Weigh&) const = default;
-    };
+    using Weigh = step::Weigh;
     /// Stands for a gate of the table backends' network, and holds nothing itself.
     struct Gate {
       uint32_t number;
@@ -104,6 +99,8 @@ class Circuit {
     bool single = false;  ///< The digit's high bit is 0.
     uint32_t leaves_before = 0;
     uint32_t line = 0;
+    /// For each bit of a fresh one, the share of its expansion that has been spent on doing without it.
+    std::array<float, 2> expansion_paid = {};
 
     bool is_computed() const { return std::holds_alternative<Computed>(origin); }
     const Fresh* fresh() const { return std::get_if<Fresh>(&origin); }
@@ -139,8 +136,7 @@ class Circuit {
     return intern({Leaf::Exit{number}, {gate}, variance / unit(), variance / unit()});
   }
   Operand weigh(const step::Weigh& step, double variance) {
-    return intern(
-        {Leaf::Weigh{step.form, step.factor, step.constant}, {}, variance / unit(), variance / unit()});
+    return intern({step, {}, variance / unit(), variance / unit()});
   }
   /// For terms whose digits lie where the others are zero. Errors in different coefficients are uncorrelated.
   Operand add_disjoint(std::vector<Operand> terms);

@@ -124,9 +124,7 @@ Operand Emitter::emit_leaf(const Circuit::Leaf& leaf) {
                  [&](Leaf::Digit digit) { return emit_digit(digit.low, digit.high); },
                  [&](Leaf::Add) { return emit_step(step::Add{}, operands); },
                  [&](Leaf::Trace trace) { return emit_step(step::Trace{trace.keep}, operands); },
-                 [&](Leaf::Weigh weigh) {
-                   return emit_step(step::Weigh{weigh.form, weigh.factor, weigh.constant}, {});
-                 },
+                 [&](Leaf::Weigh weigh) { return emit_step(weigh, {}); },
                  [&](Leaf::Gate gate) { return tables_->emit_gate(gate.number), Operand{}; },
                  [&](Leaf::Exit exit) { return tables_->exit(exit.number); }},
       leaf.operation);

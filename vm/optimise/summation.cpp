@@ -3,6 +3,7 @@
 #include <unordered_map>
 #include <utility>
 
+#include "vm/optimise/fresh_sums.h"
 #include "vm/optimise/rotated_sum.h"
 #include "vm/optimise/sums.h"
 #include "vm/optimise/tables.h"
@@ -153,6 +154,7 @@ std::vector<uint64_t> tabulate(const Sum& sum, const std::vector<Bit>& factors, 
 /// All its columns; those below `shape.first` mean nothing.
 Word evaluate_columns(Words& words, Sum& sum, const SumShape& shape) {
   sum.collect(words, shape.columns);
+  total_fresh_terms(words, sum, shape.columns);
   if (sum.terms.empty()) {
     const Word low = Word::constant(64, static_cast<uint64_t>(sum.constant));
     return low.joined(Word::constant(64, static_cast<uint64_t>(sum.constant >> 64))).slice(0, shape.columns);

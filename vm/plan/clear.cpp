@@ -33,7 +33,7 @@ unsigned bits_of(uint16_t digit) {
 }
 
 unsigned bits_to_refresh(uint16_t digit) {
-  if (digit % (2 * kEighth) != kEighth)
+  if (static_cast<uint16_t>(digit % (2 * kEighth) - kEighth + kMostDigitOffset) > 2 * kMostDigitOffset)
     throw std::logic_error("a refresh of a coefficient that holds no digit");
   return bits_of(digit);
 }
@@ -72,12 +72,12 @@ class ClearStep {
 
   void operator()(step::Weigh weigh) {
     uint32_t sum = 0;
-    if (weigh.factor != 0) {
+    if (weigh.form != step::Weigh::kNoForm) {
       for (const WeightedBit& term : *plan_.forms.at(weigh.form))
         sum += (sources_.at(term.source).at(term.byte) >> term.bit & 1U) * term.weight;
       out().fill(1);  // junk
     }
-    out()[0] = sum * weigh.factor + weigh.constant;
+    out()[0] = sum + weigh.constant;
   }
 
   void operator()(step::Add) {

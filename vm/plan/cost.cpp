@@ -36,7 +36,9 @@ double time_of(const Plan& plan, const Step& step) {
       Overloaded{[](step::Page) { return kInputTime; }, [](step::Block) { return kInputTime; },
                  [&](step::Expand) { return kExpandByteTime + kExpandBitTime * step.result_count; },
                  [&](step::Weigh weigh) {
-                   return weigh.factor == 0 ? kAddTime : weighing_seconds(plan.forms[weigh.form]->size());
+                   return weigh.form == step::Weigh::kNoForm
+                              ? kAddTime
+                              : weighing_seconds(plan.forms[weigh.form]->size());
                  },
                  [&](step::Cmux) {
                    return operands[1].is_plain && operands[2].is_plain ? kPublicCmuxTime : kCmuxTime;

@@ -41,8 +41,10 @@ struct WeightedBit {
   uint16_t weight = 0;
   uint8_t bit = 0;
 };
-/// Bits of one block should follow one another.
 using LinearForm = std::vector<WeightedBit>;
+/// How far from its place rounded weights may put a digit, in units of 2^-16. Its bound on noise covers that
+/// too.
+inline constexpr unsigned kMostDigitOffset = 1 << 10;
 
 /// What a step can do. Bytes are counted from the start of the record in input file `source`.
 namespace step {
@@ -60,11 +62,15 @@ struct Expand {
   uint32_t source = 0, byte = 0;
   uint8_t bits = 0;
 };
-/// `factor` times one of the plan's forms, plus `constant`, in the first coefficient and in units of 2^-16.
-/// The other coefficients hold junk. With a factor of 0 no form is read.
+/// One of the plan's forms plus `constant`, in the first coefficient and in units of 2^-16. With a form, the
+/// other coefficients hold junk.
 struct Weigh {
-  uint32_t form = 0;
-  uint16_t factor = 0, constant = 0;
+  static constexpr uint32_t kNoForm = UINT32_MAX;
+
+  uint32_t form = kNoForm;
+  uint16_t constant = 0;
+
+  bool operator==(const Weigh&) const = default;
 };
 /// (selector, zero, one)
 struct Cmux {};

@@ -1,6 +1,7 @@
 #include "vm/run/executor.h"
 
 #include <algorithm>
+#include <map>
 #include <stdexcept>
 #include <utility>
 
@@ -152,13 +153,17 @@ void Executor::read_input(Source source, uint32_t byte, bool is_block, lhe::Leaf
 }
 
 void Executor::weigh(step::Weigh weigh, uint32_t lane, lhe::Leaf& out) {
+  // Only now is it known which sources lie in one file, as the records of a fold do, and so may share blocks.
+  std::map<const lhe::Bundle*, std::vector<const WeightedBit*>> by_bundle;
+  const Record& sources = lanes_[lane].sources;
+  if (weigh.form != step::Weigh::kNoForm) {
+    for (const WeightedBit& term : *plan_->forms[weigh.form])
+      by_bundle[sources[term.source].bundle].push_back(&term);
+  }
   lhe::WeightedSum sum(key_.parameters().selector);
-  if (weigh.factor != 0) {
-    for (const WeightedBit& term : *plan_->forms[weigh.form]) {
-      const auto weight = static_cast<uint16_t>(uint32_t{term.weight} * weigh.factor);
-      const Source& source = lanes_[lane].sources[term.source];
-      if (weight != 0) sum.add(*source.bundle, source.byte + term.byte, term.bit, weight * 0x1p-16);
-    }
+  for (const auto& [bundle, terms] : by_bundle) {
+    for (const WeightedBit* term : terms)
+      sum.add(*bundle, sources[term->source].byte + term->byte, term->bit, term->weight * 0x1p-16);
   }
   sum.finish(weigh.constant * 0x1p-16, out);
 }
