@@ -105,7 +105,7 @@ Statistics Machine::try_out(const Program& program, const Values& values, const 
   if (options.fold) api::require_state(object);
   api::RecordStream records(object, values, {.fold = options.fold}, options_.warn);
   // A refusal should not wait for keys.
-  vm::check(object, api::publics_of(object, records.next()), options_.max_steps);
+  vm::check(object, api::publics_of(object, records.next()), options_.max_steps, options.stop);
   records.rewind();
 
   RunOptions once = options;

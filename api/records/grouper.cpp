@@ -88,7 +88,6 @@ vm::Job Grouper::peek_job() {
 }
 
 uint64_t Grouper::most_records() {
-  if (options_.fold) return 1;
   size_t bytes = 0;
   size_t publics = 1;
   for (const vm::Layout& layout : peek().layouts) bytes += layout.bytes;

@@ -23,8 +23,7 @@ void check_later_publics(const isa::Object& object, Joiner& joiner, const Machin
     vm::Memory publics = joiner.next().publics;
     if (publics == job.publics) continue;
     job.publics = std::move(publics);
-    if (stop.stop_requested()) throw Stopped("the check was stopped");
-    vm::check(object, job.publics, job.max_steps);
+    vm::check(job, stop);
   }
   joiner.rewind();
 }

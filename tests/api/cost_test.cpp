@@ -68,6 +68,40 @@ TEST_CASE("a fold is priced as it runs, from files or from clear records") {
   CHECK_THROWS_AS(machine().cost(Program::assemble("nop"), {}, {.fold = true}), ProgramError);
 }
 
+TEST_CASE("a fold of a sum costs what the sum over one array does, and goes on from group to group") {
+  const Program fold = Program::assemble(
+      ".state u32 total\n.input u32 amount\n.reg u32 s, x\nld s, total\nld x, amount\nadd s, s, x\nst total, "
+      "s");
+  const Program array = Program::assemble(
+      ".input u32 v[1000]\n.output u32 total\n.reg u32 s, x\n"
+      "1: ld x, v[w0]\nadd s, s, x\nadd w0, w0, 1\nblt w0, 1000, 1b\nst total, s");
+  CHECK(machine().cost(fold, amounts(1000), {.fold = true}).blind_rotations ==
+        machine().cost(array).blind_rotations);
+
+  const std::vector inputs = {encrypted(fold, values_of({"total=7"})), encrypted(fold, amounts(2100))};
+  Destination result;
+  const Statistics done = machine().run(fold, keys().server_key, inputs, {}, result, {.fold = true});
+  CHECK(decrypted(result.ciphertext()) == "{\"total\": 2206057}\n");
+  check_same_work(machine().cost(fold, {}, {.fold = true, .inputs = inputs}), done);
+}
+
+TEST_CASE("the records of a fold each have their own public values, and the first fault stays") {
+  const Program program = Program::assemble(
+      ".state u8 total\n.input u8 amount\n.public u8 times\n.output u8 last\n"
+      "ld r0, amount\nld r1, times\nne r2, r0, 9\nassert r2\nmul r0, r0, r1\nld r1, total\nadd r1, r1, "
+      "r0\nst total, r1\nst last, r0");
+  const auto folded = [&](uint64_t count) {
+    const Values times = Values().add_records(
+        count, [](uint64_t record) { return Record{{"times", std::to_string(record % 3 + 2)}}; });
+    return evaluated(program,
+                     {encrypted(program, values_of({"total=1"})), encrypted(program, amounts(count))}, times,
+                     {.fold = true});
+  };
+  CHECK(decrypted(folded(4)) == "{\"total\": 29, \"last\": 8}\n");
+  machine().decrypt(keys().secret_key, folded(11),
+                    [](const Outcome& outcome) { CHECK(outcome.fault.value_or(Fault{}).line == 8); });
+}
+
 TEST_CASE("cost says why its dearest line is dear") {
   const auto cause_of = [](const std::string& source) {
     return dearest_line(machine().cost(Program::assemble(source))).cause;

@@ -170,12 +170,16 @@ TEST_CASE("a stopped run of many records goes on from its checkpoint, which fits
 
 TEST_CASE("a stopped fold goes on from its checkpoint") {
   const Scratch scratch;
-  const RunOptions options = {.fold = true, .checkpoint = scratch.path("run.ckpt")};
+  const RunOptions options = {
+      .fold = true, .checkpoint = scratch.path("run.ckpt"), .checkpoint_seconds = 0.01};
   const Program program = Program::assemble(kTally);
-  const Ciphertext inputs = encrypted(program, series("vote", 4, from_one).set("tally", 1));
+  const Ciphertext inputs = encrypted(program, series("vote", 24, from_one).set("tally", 1));
   run_part(program, {inputs}, {}, options, 0.5);
-  CHECK(finished_records(options.checkpoint) >= 1);
-  CHECK(decrypted(evaluated(program, {inputs}, {}, options)) == "{\"tally\": 11}\n");
+  double first_fraction = 1;
+  RunOptions resumed = options;
+  resumed.progress = [&](double fraction) { first_fraction = std::min(first_fraction, fraction); };
+  CHECK(decrypted(evaluated(program, {inputs}, {}, resumed)) == "{\"tally\": 45}\n");
+  CHECK(first_fraction > 0.1);
 }
 
 }  // namespace

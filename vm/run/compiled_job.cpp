@@ -24,8 +24,7 @@ size_t bytes_of_values(const Memory& memory) {
 CompiledJob::CompiledJob(Job job, const runtime::lhe::Parameters& parameters, const std::stop_token& stop)
     : job_(std::move(job)), parameters_(parameters), noise_(runtime::lhe::noise_model(parameters)) {
   for (const Layout& source : job_.sources) check_noise(source.noise);
-  if (stop.stop_requested()) throw Stopped("the check was stopped");
-  steps_ = check(*job_.object, job_.publics, job_.max_steps) * (1 + job_.later.size());
+  steps_ = check(job_, stop) * (1 + job_.later.size());
 }
 
 void CompiledJob::check_noise(double variance) const {
