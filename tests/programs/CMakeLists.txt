@@ -1,1 +1,5 @@
 lutra_test(programs lutra_api)
+target_compile_definitions(test_programs PRIVATE LUTRA_HAS_COMPILER=$<TARGET_EXISTS:lutra-cc>)
+if(TARGET lutra-cc)
+  add_dependencies(test_programs lutra-cc)
+endif()

@@ -1,4 +1,4 @@
-// Runs the cases that programs/*.lasm and tests/programs/*.lasm carry in their comments:
+// Runs the cases that programs/* and tests/programs/*.lasm carry in their comments (in C, after //):
 //
 //   ; in: VALUES           starts a case; a second such line goes on with it
 //   ; out: name = value    a line that the case prints
@@ -38,7 +38,7 @@ ProgramFile read_cases(const std::string& path) {
     std::string mark;
     std::string keyword;
     words >> mark >> keyword >> std::ws;
-    if (mark != ";") continue;
+    if (mark != ";" && mark != "//") continue;
     if (keyword == "slow" && words.eof()) file.is_slow = true;
     if (keyword == "in:") {
       if (file.cases.empty() || file.cases.back().expects_something()) file.cases.emplace_back();
@@ -58,7 +58,9 @@ std::vector<ProgramFile> program_files() {
   std::set<std::string> paths;
   for (const char* folder : {LUTRA_SOURCE_DIR "/programs", LUTRA_SOURCE_DIR "/tests/programs"}) {
     for (const auto& entry : std::filesystem::directory_iterator(folder)) {
-      if (entry.path().extension() == ".lasm") paths.insert(entry.path());
+      const std::string extension = entry.path().extension();
+      const bool is_c = extension == ".c" || (extension == ".cpp" && entry.path().stem() != "runner");
+      if (extension == ".lasm" || (is_c && LUTRA_HAS_COMPILER)) paths.insert(entry.path());
     }
   }
   REQUIRE(!paths.empty());

@@ -1,0 +1,95 @@
+// Parts of <stdlib.h>, <stdio.h>, <stdarg.h> and <errno.h>. These two are instructions of the machine.
+void* malloc(size_t bytes);
+int printf(const char* format, ...);
+
+/// The machine's allocations start as zeros.
+void* calloc(size_t count, size_t size) {
+  size_t bytes;
+  return malloc(__builtin_mul_overflow(count, size, &bytes) ? SIZE_MAX : bytes);
+}
+void* aligned_alloc(size_t alignment __attribute__((unused)), size_t bytes) { return malloc(bytes); }
+
+int abs(int n) { return n < 0 ? -n : n; }
+long labs(long n) { return n < 0 ? -n : n; }
+long long llabs(long long n) { return labs(n); }
+intmax_t imaxabs(intmax_t n) { return labs(n); }
+
+typedef struct {
+  int quot, rem;
+} div_t;
+div_t div(int a, int b) { return (div_t){a / b, a % b}; }
+
+int atoi(const char* text) {
+  bool has_begun = false, is_negative = false;
+  int n = 0;
+  // One walk, so that the place in the text stays public.
+  for (;; text++) {
+    if (isdigit(*text)) {
+      n = 10 * n + (*text & 0xf);
+    } else if (has_begun || !(isspace(*text) | (*text == '+') | (*text == '-'))) {
+      return is_negative ? -n : n;
+    }
+    is_negative |= *text == '-';
+    has_begun = !isspace(*text);
+  }
+}
+
+/// Stable like the host's, and by exchanges of neighbours, so that every address is public.
+void qsort(void* array, size_t count, size_t size, int (*compare)(const void*, const void*)) {
+  for (size_t sorted = 1; sorted < count; sorted++) {
+    for (char* b = (char*)array + sorted * size; b != array; b -= size) {
+      char* a = b - size;
+      if (compare(a, b) <= 0) break;
+      for (size_t k = 0; k < size; k += size % 4 == 0 ? 4 : 1) {
+        if (size % 4 == 0) {
+          const uint32_t word = *(uint32_t*)(a + k);
+          *(uint32_t*)(a + k) = *(uint32_t*)(b + k);
+          *(uint32_t*)(b + k) = word;
+        } else {
+          const char byte = a[k];
+          a[k] = b[k];
+          b[k] = byte;
+        }
+      }
+    }
+  }
+}
+
+void* bsearch(const void* key, const void* array, size_t count, size_t size,
+              int (*compare)(const void*, const void*)) {
+  if (count == 0) return NULL;
+  char* middle = (char*)array + count / 2 * size;
+  const int order = compare(key, middle);
+  if (order == 0) return middle;
+  return order < 0 ? bsearch(key, array, count / 2, size, compare)
+                   : bsearch(key, middle + size, (count - 1) / 2, size, compare);
+}
+
+int* __errno_location(void) {
+  static int error;
+  return &error;
+}
+
+// Both streams are printf's.
+void *stdout, *stderr;
+int puts(const char* text) { return printf("%s\n", text); }
+int putchar(int c) { return printf("%c", c), c; }
+int fputs(const char* text, void* stream __attribute__((unused))) { return printf("%s", text); }
+int fputc(int c, void* stream __attribute__((unused))) { return putchar(c); }
+int putc(int c, void* stream) { return fputc(c, stream); }
+int fflush(void* stream __attribute__((unused))) { return 0; }
+
+/// Marks the host's registers as used up, so that va_arg takes every argument from `packed`.
+void __lutra_start_arguments(va_list* list, void* packed) {
+#if defined(__x86_64__)
+  (*list)->gp_offset = 6 * 8;
+  (*list)->fp_offset = 6 * 8 + 8 * 16;
+  (*list)->overflow_arg_area = packed;
+#elif defined(__aarch64__)
+  list->__gr_offs = list->__vr_offs = 0;
+  list->__stack = packed;
+#else
+  *list = packed;
+#endif
+}
+void __lutra_copy_arguments(va_list* to, va_list* from) { __builtin_memcpy(to, from, sizeof *to); }

@@ -1,0 +1,56 @@
+#include "compiler/lower/refusals.h"
+
+#include <fmt/core.h>
+
+#include <array>
+#include <sstream>
+
+namespace lutra::compiler {
+namespace {
+
+struct MissingKind {
+  std::string_view names;  ///< A name that ends in * stands for all that start so.
+  std::string_view message;
+};
+
+constexpr auto kMissingKinds = std::to_array<MissingKind>({
+    {"__cxa_allocate_exception __cxa_throw __cxa_rethrow std::rethrow*",
+     "exceptions cannot be thrown here; return an error value, or use assert"},
+    {"fopen* fclose fread fwrite fseek ftell open* read write close remove rename std::basic_ifstream* "
+     "std::basic_ofstream* std::basic_fstream* std::basic_filebuf* std::filesystem*",
+     "'{}' works on files, and there are none here; pass the data as parameters of the entry"},
+    {"scanf fscanf __isoc99_scanf __isoc99_fscanf getchar getc fgetc fgets gets getline stdin std::cin "
+     "getenv",
+     "'{}' reads input, and there is none here but the entry's parameters; pass the data as one"},
+    {"std::cout std::cerr std::clog std::basic_ostream* std::ostream*",
+     "'{}' is a stream, and there are none here; use printf"},
+    {"pthread_* thrd_* mtx_* cnd_* fork std::thread* omp_*",
+     "'{}' needs threads; write a plain loop, since a run is spread over the cores by itself"},
+    {"rand* srand* drand48 time clock* gettimeofday std::chrono* std::random_device*",
+     "'{}' needs the time or chance, and a program has neither; pass such a value as a parameter"},
+    {"exit _exit _Exit quick_exit", "'{}' works only if the entry is main; return from the entry instead"},
+    {"setjmp _setjmp __sigsetjmp longjmp siglongjmp", "'{}' cannot be used here; return an error value"},
+    {"realloc", "'{}' cannot be used here; use malloc, memcpy and free"},
+});
+
+bool lists(std::string_view names, const std::string& name) {
+  std::istringstream words{std::string(names)};
+  for (std::string word; words >> word;) {
+    if (word.ends_with('*') ? name.starts_with(word.substr(0, word.size() - 1)) : name == word) return true;
+  }
+  return false;
+}
+
+}  // namespace
+
+std::string refusal_of(const std::string& name) {
+  for (const MissingKind& kind : kMissingKinds) {
+    if (lists(kind.names, name)) return fmt::format(fmt::runtime(kind.message), name);
+  }
+  return fmt::format(
+      "'{}' is defined neither in the program nor in Lutra's library; define it, or link its file with "
+      "`lutra cc`",
+      name);
+}
+
+}  // namespace lutra::compiler
