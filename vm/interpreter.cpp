@@ -208,15 +208,17 @@ void Interpreter::go_back() {
   arrive(caller + 1, false);
 }
 
-void Interpreter::arrive(uint32_t target, bool by_backward_branch) {
+inline void Interpreter::arrive(uint32_t target, bool by_backward_branch) {
   position_ = target;
   if (target >= object_->code.size()) return;
-  const std::optional<uint32_t> bound = bounds_.of_loop(target);
-  if (!bound) return;
-  Count& count = counts_[target];
+  if (const std::optional<uint32_t> bound = bounds_.of_loop(target)) count_turn(*bound, by_backward_branch);
+}
+
+void Interpreter::count_turn(uint32_t bound, bool by_backward_branch) {
+  Count& count = counts_[position_];
   count.now = by_backward_branch ? count.now + 1 : 0;
-  if (count.now > *bound) {
-    raise(Fault::Cause::Bound).bound = *bound;
+  if (count.now > bound) {
+    raise(Fault::Cause::Bound).bound = bound;
     return;
   }
   count.highest = std::max(count.highest, count.now);

@@ -97,6 +97,7 @@ class Interpreter {
   void call(const isa::Instruction& instruction);
   void go_back();
   void arrive(uint32_t target, bool by_backward_branch);
+  void count_turn(uint32_t bound, bool by_backward_branch);
   Fault& raise(Fault::Cause cause);
 
   const isa::Object* object_;

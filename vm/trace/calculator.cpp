@@ -47,12 +47,6 @@ bool is_predecessor(const Datum& less, const Datum& secret, unsigned width) {
 
 const Assumptions Calculator::kNoAssumptions;
 
-Datum Calculator::resolved(const Datum& datum) const {
-  if (!datum.is_secret()) return datum;
-  const Facts facts = facts_of(datum, datum.secret().width);
-  return is_exact(facts) ? facts.lowest : datum;
-}
-
 Datum Calculator::resize(const Datum& x, uint8_t from, uint8_t to, bool is_signed) const {
   if (from == to) return x;
   return apply({to > from        ? (is_signed ? Op::Sext : Op::Zext)
@@ -82,7 +76,6 @@ Datum Calculator::record(const isa::Signature& signature, const Operands& operan
 Datum Calculator::apply_to_secrets(const isa::Signature& signature,
                                    const std::array<const Datum*, 3>& data) const {
   const unsigned width = signature.width;
-  if (!recorder_->keeps_facts() && !records_) return recorder_->make(width, {});
   const auto know = [&](size_t place) {
     return Known{data[place], facts_of(*data[place], std::max<unsigned>(signature.operands[place], 8))};
   };

@@ -29,12 +29,18 @@ class Calculator {
 
   Facts facts_of(const Datum& datum, unsigned width) const { return assumptions_->facts_of(datum, width); }
   /// Public if it has only one possible value here.
-  Datum resolved(const Datum& datum) const;
+  Datum resolved(const Datum& datum) const {
+    if (!datum.is_secret()) return datum;
+    const Facts facts = facts_of(datum, datum.secret().width);
+    return is_exact(facts) ? facts.lowest : datum;
+  }
 
   Datum apply(const isa::Signature& signature, const Datum& x, const Datum& y = {},
               const Datum& z = {}) const {
-    if (x.is_secret() || y.is_secret() || z.is_secret()) return apply_to_secrets(signature, {&x, &y, &z});
-    return isa::evaluate(signature, {x.bits(), y.bits(), z.bits()});
+    if (!x.is_secret() && !y.is_secret() && !z.is_secret())
+      return isa::evaluate(signature, {x.bits(), y.bits(), z.bits()});
+    if (!recorder_->keeps_facts() && !records_) return recorder_->unknown(signature.width);
+    return apply_to_secrets(signature, {&x, &y, &z});
   }
   /// An instruction whose operands and result have one width.
   Datum apply(isa::Op op, uint8_t width, const Datum& x, const Datum& y) const {

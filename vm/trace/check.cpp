@@ -14,7 +14,7 @@ struct Checked {
 };
 
 uint64_t trace_all(const Job& job, const Bounds& bounds, const std::stop_token& stop) {
-  Tracer tracer(job, false, bounds);
+  Tracer tracer(job, bounds);
   LoopWatch watch(job, tracer);
   while (!tracer.finished()) {
     if (tracer.steps() == job.max_steps) watch.refuse_long_run();

@@ -28,13 +28,6 @@ Datum shifted_product(const Calculator& calculator, uint8_t width, const Datum& 
 
 }  // namespace
 
-/// An operand that is computed with, and not just moved.
-Datum Tracer::operand(const isa::Operand& source) const {
-  Datum value = current_.read(source);
-  if (has_unset_ && value.is_unset()) refuse_unset(origin_of<Unset>(value)->variable);
-  return value;
-}
-
 Datum Tracer::compute(const isa::Instruction& instruction) {
   const auto& sources = instruction.sources;
   if (instruction.op == isa::Op::Mov) return current_.read(sources[0]);

@@ -55,7 +55,7 @@ Summary IndexedAccess::summary(const Reach& reach) const {
 Datum IndexedAccess::load(const Reach& reach, bool zero_outside) const {
   Recorder& recorder = calculator_.recorder();
   const uint8_t width = reach.width();
-  if (!recorder.keeps_facts() && !recorder.records()) return recorder.make(width, {});
+  if (!recorder.keeps_facts() && !recorder.records()) return recorder.unknown(width);
   if (!reach.is_aligned()) {
     const Datum low = load(reach.half(false), zero_outside);
     return joined_halves(low, load(reach.half(true), zero_outside), reach.size, calculator_);

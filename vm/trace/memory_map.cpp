@@ -123,9 +123,13 @@ Datum MemoryMap::read(const Pages& pages, uint32_t object, uint32_t byte, uint8_
 
 void MemoryMap::write(Pages& pages, uint32_t object, uint32_t byte, uint8_t size, const Datum& value,
                       const Calculator& calculator) {
-  if (byte % size == 0)
-    return own(pages, regions_[object].first_page + byte / Page::kBytes)
-        .write(byte % Page::kBytes, size, value, calculator);
+  if (byte % size == 0) {
+    const uint64_t number = regions_[object].first_page + byte / Page::kBytes;
+    const bool changes_nothing = !recorder_->tells_secrets_apart() && value.is_secret() &&
+                                 page(pages, number).has_secret_cell(byte % Page::kBytes);
+    if (!changes_nothing) own(pages, number).write(byte % Page::kBytes, size, value, calculator);
+    return;
+  }
   const uint8_t half = size / 2;
   for (const bool high : {false, true})
     write(pages, object, byte + high * half, half, half_of(value, size, high, calculator), calculator);

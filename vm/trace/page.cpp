@@ -63,6 +63,7 @@ size_t Page::loose_cells(const Recorder& recorder) const {
 }
 
 Datum Page::read(uint32_t byte, uint8_t size, const Calculator& calculator) const {
+  if (!is_uniform() && cells_[byte].size == size && !calculator.records()) return cells_[byte].value;
   const uint32_t start = start_of(byte);
   Cell found = cell(start);
   if (found.size < size) {
@@ -97,8 +98,8 @@ void Page::put(uint32_t byte, uint8_t size, Datum value) {
 }
 
 void Page::write(uint32_t byte, uint8_t size, Datum value, const Calculator& calculator) {
-  for (uint32_t start = start_of(byte); cell(start).size > size; start = start_of(byte)) {
-    const uint8_t whole_size = cell(start).size;
+  for (uint32_t start = start_of(byte); size_at(start) > size; start = start_of(byte)) {
+    const uint8_t whole_size = size_at(start);
     const Datum whole = read(start, whole_size, calculator);
     for (const bool high : {false, true})
       put(start + high * whole_size / 2, whole_size / 2, half_of(whole, whole_size, high, calculator));
@@ -110,7 +111,7 @@ void Page::write(uint32_t byte, uint8_t size, Datum value, const Calculator& cal
 Summary Page::summary(uint32_t byte, uint8_t size, Recorder& recorder) const {
   const Datum value = read(byte, size, Calculator(recorder).silent());
   Summary one{known_everywhere(value, size), value.is_secret() && !value.is_unset()};
-  for (uint32_t at = start_of(byte); at < byte + size; at += cell(at).size) {
+  for (uint32_t at = start_of(byte); at < byte + size; at += size_at(at)) {
     if (const Datum part = cell(at).value; part.is_unset()) one.unset = origin_of<Unset>(part)->variable;
   }
   return one;
@@ -127,8 +128,8 @@ const Summary& Page::summary(uint8_t size, Recorder& recorder) const {
 
 std::vector<Graph::Placed> Page::words(Recorder& recorder) const {
   std::vector<Graph::Placed> words;
-  for (uint32_t byte = 0; byte < bytes_; byte += cell(byte).size) {
-    const uint8_t size = cell(byte).size;
+  for (uint32_t byte = 0; byte < bytes_; byte += size_at(byte)) {
+    const uint8_t size = size_at(byte);
     words.push_back(
         {byte, static_cast<uint8_t>(8 * size), recorder.node_of(read(byte, size, Calculator(recorder)))});
   }
@@ -177,7 +178,7 @@ void Page::store_somewhere(const std::vector<uint32_t>* places, uint8_t size, co
   // Where another path is the real one, the store may hit any cell. So the others, too, are no longer the
   // secrets that the other path has.
   const Calculator calculator(recorder);
-  for (uint32_t byte = 0; byte < bytes_; byte += cell(byte).size) {
+  for (uint32_t byte = 0; byte < bytes_; byte += size_at(byte)) {
     const Cell old = cell(byte);
     const bool is_reached = old.size == size && std::ranges::binary_search(*places, byte);
     if (!old.value.is_secret() || old.value.is_unset() || is_reached) continue;
@@ -223,7 +224,13 @@ void Page::merge(Page& theirs, const Page* earlier, const Junction& junction) {
          recorder);
   } else if (!are_secret) {
     for (uint32_t byte = 0; byte < bytes_;) {
-      const uint8_t size = std::max(cell(byte).size, theirs.cell(byte).size);
+      if (!is_uniform() && !theirs.is_uniform()) {
+        const auto differing =
+            std::mismatch(cells_.begin() + byte, cells_.end(), theirs.cells_.begin() + byte);
+        byte = differing.first - cells_.begin();
+        if (byte == bytes_) break;
+      }
+      const uint8_t size = std::max(size_at(byte), theirs.size_at(byte));
       if (!has_same_cells(theirs, byte, size) &&
           !(earlier != nullptr && theirs.has_same_cells(*earlier, byte, size))) {
         const Calculator& calculator = by_cells.calculator;

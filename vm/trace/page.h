@@ -51,6 +51,9 @@ class Page {
 
   uint32_t bytes() const { return bytes_; }
   bool has_secret() const;
+  bool has_secret_cell(uint32_t byte) const {
+    return (is_uniform() ? first_ : cells_[byte]).value.is_secret();
+  }
   bool is_packed() const { return packed_ != 0; }
 
   /// The result is unset only if all of it is.
@@ -82,7 +85,7 @@ class Page {
   /// Whether `alike` holds of each pair of cells.
   template <class Alike>
   bool matches(const Page& other, const Alike& alike) const {
-    for (uint32_t byte = 0; byte < bytes_; byte += cell(byte).size) {
+    for (uint32_t byte = 0; byte < bytes_; byte += size_at(byte)) {
       const Cell mine = cell(byte), theirs = other.cell(byte);
       if (mine.size != theirs.size || !alike(mine.value, theirs.value)) return false;
     }
@@ -98,6 +101,9 @@ class Page {
   };
 
   Cell cell(uint32_t byte) const;
+  uint8_t size_at(uint32_t byte) const {
+    return !is_uniform() ? cells_[byte].size : byte % first_.size == 0 ? first_.size : 0;
+  }
   uint32_t start_of(uint32_t byte) const;
   bool is_uniform() const { return cells_.empty(); }
   bool has_same_cells(const Page& other, uint32_t byte, uint8_t size) const;

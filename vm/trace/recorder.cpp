@@ -1,7 +1,6 @@
 #include "vm/trace/recorder.h"
 
 #include <algorithm>
-#include <bit>
 #include <stdexcept>
 
 namespace lutra::vm {
@@ -22,12 +21,13 @@ unsigned ancestors_behind(const Origin& origin) {
 
 }  // namespace
 
+Recorder::Recorder(Options options) : options_(options) {
+  for (size_t place = 0; const uint8_t width : isa::kWidths)
+    unknown_[place++] = {0, Secret{width, {no_facts(width)}}};
+}
+
 Datum Recorder::make(unsigned width, const Knowledge& known, std::optional<Value> node, Origin origin) {
-  if (!options_.facts && !node) {
-    Datum& unknown = unknown_[std::countr_zero(width / 8)];
-    if (!unknown.is_secret()) unknown = {0, Secret{static_cast<uint8_t>(width), {no_facts(width)}}};
-    return unknown.sibling(reserve(1));
-  }
+  if (!options_.facts && !node) return unknown(width);
   Secret secret{static_cast<uint8_t>(width), {no_facts(width)}};
   if (options_.facts) {
     if (is_exact(known.facts)) return known.facts.lowest;

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <bit>
 #include <optional>
 #include <unordered_map>
 
@@ -16,12 +17,15 @@ class Recorder {
     bool records = true;
     bool facts = true;
     bool addresses = false;  ///< Whether the program has any.
+    /// It will never record, and has no facts, so one secret is as good as another of its width.
+    bool only_secrecy = false;
   };
 
-  explicit Recorder(Options options) : options_(options) {}
+  explicit Recorder(Options options);
 
   bool records() const { return options_.records; }
   bool keeps_facts() const { return options_.facts; }
+  bool tells_secrets_apart() const { return !options_.only_secrecy; }
   bool may_be_address(unsigned width) const { return options_.addresses && width == 64; }
   Graph& graph() { return graph_; }
   const Graph& graph() const { return graph_; }
@@ -32,6 +36,10 @@ class Recorder {
   /// A new secret, with `node` if one is given; or public bits, if the facts leave only those.
   Datum make(unsigned width, const Knowledge& known, std::optional<Value> node = std::nullopt,
              Origin origin = {});
+  /// A new secret of which nothing is known, with no node.
+  Datum unknown(unsigned width) {
+    return unknown_[std::countr_zero(width / 8)].sibling(options_.only_secrecy ? 0 : reserve(1));
+  }
   /// The same secret, with a node of its own.
   Datum with_node(const Datum& secret, Value node) const;
 
@@ -52,7 +60,7 @@ class Recorder {
   Options options_;
   Graph graph_;
   uint32_t graph_number_ = 1;
-  uint64_t next_identity_ = 0;
+  uint64_t next_identity_ = 1;
   std::unordered_map<Value, Value> carried_;
   std::array<Datum, 4> unknown_;  ///< By width: the sibling of all secrets that have no facts and no node.
 };

@@ -14,7 +14,6 @@ template <class T>
 class SharedArray {
  public:
   const T& operator[](uint64_t index) const {
-    static const T kAbsent{};
     const void* node = covers(index) ? root_.get() : nullptr;
     for (unsigned level = height_; node != nullptr && level > 0; --level)
       node = (*static_cast<const Branch*>(node))[digit(index, level)].get();
@@ -23,7 +22,8 @@ class SharedArray {
 
   /// The element, for writing. It is valid until the next change.
   T& own(uint64_t index) {
-    while (!covers(index)) grow();
+    while (!covers(index)) [[unlikely]]
+      grow();
     Link* link = &root_;
     for (unsigned level = height_; level > 0; --level) link = &owned<Branch>(*link)[digit(index, level)];
     return owned<Leaf>(*link)[digit(index, 0)];
@@ -39,11 +39,10 @@ class SharedArray {
   /// Calls `go_on(index)` where the two differ, in rising order, for as long as it gives true; says whether
   /// it always did. With `only_mine`, it passes over the elements that are absent here.
   template <class Visit>
-  bool visit_differences(SharedArray other, bool only_mine, const Visit& go_on) const {
-    SharedArray mine = *this;
-    while (mine.height_ < other.height_) mine.grow();
-    while (other.height_ < mine.height_) other.grow();
-    return compare(mine.root_.get(), other.root_.get(), mine.height_, 0, only_mine, go_on);
+  bool visit_differences(const SharedArray& other, bool only_mine, const Visit& go_on) const {
+    if (height_ < other.height_) return taller().visit_differences(other, only_mine, go_on);
+    if (other.height_ < height_) return visit_differences(other.taller(), only_mine, go_on);
+    return compare(root_.get(), other.root_.get(), height_, 0, only_mine, go_on);
   }
 
   std::vector<uint64_t> differences(const SharedArray& other, bool only_mine = false) const {
@@ -57,6 +56,7 @@ class SharedArray {
 
  private:
   static constexpr unsigned kDigitBits = 4, kFanOut = 1 << kDigitBits;
+  static inline const T kAbsent{};
   using Link = std::shared_ptr<void>;
   using Branch = std::array<Link, kFanOut>;
   using Leaf = std::array<T, kFanOut>;
@@ -69,14 +69,22 @@ class SharedArray {
     ++height_;
   }
 
+  SharedArray taller() const {
+    SharedArray copy = *this;
+    copy.grow();
+    return copy;
+  }
+
   template <class Items>
   static Items& owned(Link& link) {
-    if (!link) {
-      link = std::make_shared<Items>();
-    } else if (link.use_count() > 1) {
-      link = std::make_shared<Items>(*static_cast<const Items*>(link.get()));
-    }
+    if (link.use_count() != 1) [[unlikely]]
+      link = copy_of(static_cast<const Items*>(link.get()));
     return *static_cast<Items*>(link.get());
+  }
+
+  template <class Items>
+  [[gnu::noinline]] static Link copy_of(const Items* items) {
+    return items == nullptr ? std::make_shared<Items>() : std::make_shared<Items>(*items);
   }
 
   static void erase_below(Link& link, unsigned level, uint64_t index) {
@@ -106,6 +114,7 @@ class SharedArray {
     for (unsigned at = 0; at < kFanOut; ++at) {
       const uint64_t index = prefix * kFanOut + at;
       if (level > 0) {
+        if (child(mine, at) == child(theirs, at)) continue;
         if (!compare(child(mine, at), child(theirs, at), level - 1, index, only_mine, go_on)) return false;
       } else if (!(element(mine, at) == element(theirs, at)) && !(only_mine && element(mine, at) == T())) {
         if (!go_on(index)) return false;

@@ -13,9 +13,9 @@ namespace lutra::vm {
 
 using isa::Op;
 
-Tracer::Tracer(const Job& job, bool recording) : Tracer(job, recording, bounds_of(job)) {}
+Tracer::Tracer(const Job& job, bool recording) : Tracer(job, recording, false, bounds_of(job)) {}
 
-Tracer::Tracer(const Job& job, bool recording, Bounds bounds)
+Tracer::Tracer(const Job& job, bool recording, bool only_secrecy, Bounds bounds)
     : job_(job),
       object_(*job.object),
       bounds_(std::move(bounds)),
@@ -25,7 +25,8 @@ Tracer::Tracer(const Job& job, bool recording, Bounds bounds)
                  std::ranges::any_of(object_.code,
                                      [](const isa::Instruction& instruction) {
                                        return isa::family_of(instruction.op) == isa::Family::Pointer;
-                                     })}),
+                                     }),
+                 only_secrecy}),
       memory_(memory_of(0)),
       dead_(recorder_.make(64, {no_facts(64)})),
       functions_(object_.functions.size()),
@@ -76,8 +77,8 @@ Tracer::Event Tracer::step(bool taken) {
       current_.write(instruction.destination, compute(instruction));
   }
   if (goes_on) go_to(current_, current_.next + 1);
-  choose_path(event);
-  if (finished() && record_ < job_.later.size()) start_next_record();
+  if (current_.waiting || !pending_.empty()) choose_path(event);
+  if (record_ < job_.later.size() && finished()) start_next_record();
   return event;
 }
 
@@ -269,8 +270,13 @@ void Tracer::set_aside(Path path) {
 void Tracer::choose_path(Event& event) {
   for (;;) {
     if (!pending_.empty() && pending_.begin()->first <= current_.place) {
-      set_aside(std::move(current_));
-      current_ = std::move(pending_.extract(pending_.begin()).mapped());
+      auto earliest = pending_.extract(pending_.begin());
+      if (earliest.key() == current_.place) {
+        merge(earliest.mapped(), current_);
+      } else {
+        set_aside(std::move(current_));
+      }
+      current_ = std::move(earliest.mapped());
       current_.last_exit.reset();
     }
     if (!current_.waiting) return;

@@ -29,9 +29,10 @@ class Unbounded : public ProgramError {
 /// where windows are cut. The job must outlive it.
 class Tracer {
  public:
-  /// Finds the job's bounds itself.
+  /// One that does not record can be restored, and records from then on.
   explicit Tracer(const Job& job, bool recording = true);
-  Tracer(const Job& job, bool recording, Bounds bounds);
+  /// One for checks, which never records, and tries the job with these bounds.
+  Tracer(const Job& job, Bounds bounds) : Tracer(job, false, !job.facts, std::move(bounds)) {}
   Tracer(const Tracer&) = delete;
 
   /// What a step did, for those who watch for loops that never end.
@@ -78,6 +79,8 @@ class Tracer {
  private:
   static constexpr uint32_t kEnd = UINT32_MAX;
 
+  Tracer(const Job& job, bool recording, bool only_secrecy, Bounds bounds);
+
   // tracer.cpp: control.
   void control(const isa::Instruction& instruction, Event& event);
   void branch(const isa::Instruction& instruction, bool taken, Event& event);
@@ -96,7 +99,12 @@ class Tracer {
 
   // execute.cpp: the instructions that compute, load and store.
   Calculator calculator() { return Calculator(recorder_, current_.assumptions); }
-  Datum operand(const isa::Operand& source) const;
+  /// An operand that is computed with, and not just moved.
+  Datum operand(const isa::Operand& source) const {
+    Datum value = current_.read(source);
+    if (has_unset_ && value.is_unset()) refuse_unset(origin_of<Unset>(value)->variable);
+    return value;
+  }
   Datum compute(const isa::Instruction& instruction);
   Datum look_up(const isa::Instruction& instruction);
   void use_element(const isa::Instruction& instruction, Event& event);
@@ -137,8 +145,9 @@ class Tracer {
   Datum dead_;  ///< What a register holds where paths disagree on it and none will read it.
   std::vector<std::pair<TableValues, Facts>> functions_;  ///< Each once it is needed.
   uint64_t steps_ = 0;
-  bool can_fault_ = false;  ///< In this program, rather than in one that made its inputs.
-  bool has_unset_ = false;  ///< An `.inout` may not have been given.
+  uint32_t telling_register_ = 0;  ///< The last that told two paths apart, which is often a counter.
+  bool can_fault_ = false;         ///< In this program, rather than in one that made its inputs.
+  bool has_unset_ = false;         ///< An `.inout` may not have been given.
 };
 
 }  // namespace lutra::vm

@@ -84,12 +84,14 @@ bool Tracer::look_alike(const Path& a, const Path& b, bool facts) {
            (x.extra == y.extra || (x.extra.is_secret() && y.extra.is_secret()));
   };
   const auto register_alike = [&](uint64_t reg) {
+    telling_register_ = reg;
     return alike(a.registers[reg], b.registers[reg]) || !is_live(a, reg);
   };
   const auto page_alike = [&](uint64_t number) {
     return memory_.page(a.memory.pages, number).matches(memory_.page(b.memory.pages, number), alike);
   };
-  return a.place == b.place && std::ranges::equal(a.counts, b.counts, counts_alike) &&
+  return a.place == b.place && register_alike(telling_register_) &&
+         std::ranges::equal(a.counts, b.counts, counts_alike) &&
          a.registers.visit_differences(b.registers, false, register_alike) &&
          a.memory.pages.visit_differences(b.memory.pages, false, page_alike);
 }
