@@ -182,6 +182,9 @@ class Verifier {
       require(slot.width == Slot::Width::Typed || (slot.is_optional && width == 0) ||
                   allows(slot.width, width, shared),
               "an operand has the wrong width");
+      require(
+          slot.width != Slot::Width::Either || operands[i]->kind != Operand::Kind::Constant || width >= 16,
+          "a constant is too narrow");
       check_operand(*operands[i], width, slot.is_source() && slot.role != Slot::Role::Register);
     }
     if (instruction.op == Op::Save) {

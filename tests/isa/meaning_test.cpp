@@ -10,8 +10,8 @@ namespace {
 
 struct Example {
   const char* name;
-  std::array<int, 3> arguments;
-  int result;
+  std::array<int64_t, 3> arguments;
+  int64_t result;
 };
 
 // Worked out from the language's definition; negative numbers stand for their two's complement.
@@ -49,6 +49,19 @@ constexpr auto kExamples = std::to_array<Example>({
   {"qmul16", {384, -512}, -768}, {"qmul16", {-1, 1}, -1}, {"qmul16", {32767, 32767}, -256},
   {"sigmoid8", {0}, 128}, {"sigmoid8", {16}, 187}, {"sigmoid8", {127}, 255}, {"sigmoid8", {-128}, 0},
   {"sigmoid16.8", {127}, 256}, {"sigmoid16", {-256}, 69}, {"sigmoid16", {32767}, 256}, {"sigmoid8.16", {32767}, 255},
+  {"not64", {0}, -1}, {"abs64", {INT64_MIN}, INT64_MIN}, {"abs32", {-5}, 5}, {"popcnt64", {-1}, 64}, {"clz64", {0}, 64}, {"clz32", {1}, 31},
+  {"add64", {-1, 2}, 1}, {"sub32", {0, 1}, 0xffffffff}, {"mul64", {-1, -1}, 1}, {"mulm64", {-1, -1}, -2}, {"mulm32", {1 << 30, 12}, 3},
+  {"smulm64", {INT64_MIN, INT64_MIN}, 1LL << 62}, {"smulm64", {-1, 1}, -1}, {"addsat64", {-2, 5}, -1}, {"subsat64", {1, -1}, 0},
+  {"saddsat64", {INT64_MAX, 1}, INT64_MAX}, {"ssubsat64", {INT64_MIN, 1}, INT64_MIN}, {"carry64", {-1, 1}, 1}, {"borrow32", {1, 2}, 1},
+  {"div64", {-1, 2}, INT64_MAX}, {"div64", {5, 0}, -1}, {"mod64", {-1, 10}, 5}, {"sdiv64", {INT64_MIN, -1}, INT64_MIN},
+  {"smod64", {INT64_MIN, -1}, 0}, {"sdiv32", {-7, 2}, -3}, {"smod32", {-7, 0}, -7}, {"min64", {-1, 1}, 1}, {"smin64", {-1, 1}, -1},
+  {"shl64", {1, 63}, INT64_MIN}, {"shl64", {1, 64}, 0}, {"shr64", {-1, 64}, 0}, {"shr32.32.64", {8, 1LL << 32}, 0}, {"sar64", {INT64_MIN, -1}, -1},
+  {"rol64", {INT64_MIN + 1, 65}, 3}, {"ror32", {1, 33}, 0x80000000}, {"ror64", {5, 0}, 5}, {"lt8.64.64", {1, -1}, 1}, {"slt8.64.64", {1, -1}, 0},
+  {"csel8.64.8.8", {1LL << 40, 1, 2}, 1}, {"zext64.8", {200}, 200}, {"sext64.32", {-56}, -56}, {"trunc8.64", {0x1234}, 0x34},
+  {"lo32.64", {0x100000002}, 2}, {"hi32.64", {0x100000002}, 1}, {"pack64.32.32", {1, 2}, 0x100000002},
+  {"mulw64.32.32", {-1, -1}, -0x1ffffffff}, {"smulw64.32.32", {INT32_MIN, 2}, -(1LL << 32)},
+  {"qmul8", {24, -32}, -48}, {"qmul32", {0x18000, -0x20000}, -0x30000}, {"qmul64", {3LL << 40, 1LL << 40}, 3LL << 48},
+  {"qmul32.32.32.16", {-3, 1, 1}, -2}, {"qmul64.64.64.16", {INT64_MIN, INT64_MIN, 126}, 1}, {"qmul64.64.64.16", {-1, 1, 999}, -1},
 });
 // clang-format on
 
@@ -62,8 +75,11 @@ TEST_CASE("every instruction means what the language says") {
     REQUIRE(signature != signatures.end());
     Arguments arguments{};
     for (size_t i = 0; i < arguments.size(); ++i)
-      arguments[i] = example.arguments[i] & ((1 << signature->operands[i]) - 1);
-    CHECK(evaluate(*signature, arguments) == (example.result & ((1 << signature->width) - 1)));
+      arguments[i] = example.arguments[i] & all_ones(signature->operands[i]);
+    CHECK(evaluate(*signature, arguments) == (example.result & all_ones(signature->width)));
+    uint64_t each = 0;
+    evaluate_each(*signature, {&each, 1}, {&arguments[0], &arguments[1], &arguments[2]});
+    CHECK(each == (example.result & all_ones(signature->width)));
     covered.insert(signature->op);
   }
   for (const Definition& row : kInstructions) CHECK(covered.contains(row.op) == has_meaning(row.op));

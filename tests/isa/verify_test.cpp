@@ -42,10 +42,10 @@ TEST_CASE("verify refuses what the assembler could not have made") {
       [](Object& o) { o.code[0].sources[1].value = 256; },
       [](Object& o) { o.code[0].sources[2] = o.code[0].sources[0]; },
       [](Object& o) { o.code[0].location.file = 1; },
-      [](Object& o) { o.code[0].location.main_line = 0; },
+      [](Object& o) { o.code[0].location.line = 0; },
       [](Object& o) { o.code[1].bound = 1; },
       [](Object& o) { o.code[1].target = 3; },
-      [](Object& o) { o.code[1].offset = INT32_MIN; },
+      [](Object& o) { o.code[2].offset = 1; },
       [](Object& o) { o.code[2].sources[0].value = 1; },
       [](Object& o) { o.code[2].sources[0].kind = Kind::Register; },
       [](Object& o) { o.code[3].target = 1; },
@@ -60,12 +60,19 @@ TEST_CASE("verify refuses what the assembler could not have made") {
       [](Object& o) { o.variables[1].values.pop_back(); },
       [](Object& o) { o.variables[1].values[0] = 256; },
       [](Object& o) { o.variables[2].length = 2; },
-      [](Object& o) { o.variables[2].type = static_cast<Type>(5); },
-      [](Object& o) { o.variables.push_back({"big", Type::U8, Storage::Var, true, 65537}); },
+      [](Object& o) { o.variables[2].type = static_cast<Type>(40); },
+      [](Object& o) { o.variables.push_back({"big", Type::U8, Storage::Var, true, kMaxArrayLength + 1}); },
       [](Object& o) {
-        for (int i = 0; i < 8; ++i)
-          o.variables.push_back({"big" + std::to_string(i), Type::U16, Storage::Var, true, 65536});
+        for (int i = 0; i < 2; ++i)
+          o.variables.push_back({"big" + std::to_string(i), Type::U16, Storage::Var, true, kMaxArrayLength});
       },
+      [](Object& o) { o.code[0].destination.value = kFirstNamedRegister; },
+      [](Object& o) { o.code[0].op = Op::Save; },
+      [](Object& o) { o.registers.push_back({"v", Type::U32}); },
+      [](Object& o) { o.variables[0].notation.dimensions = {{3}, {3}}; },
+      [](Object& o) { o.variables[0].notation.scale = Scale{0, 0}; },
+      [](Object& o) { o.variables[0].notation.element_scales[8] = {}; },
+      [](Object& o) { o.variables[0].notation.labels = {{"many", 256}}; },
       [](Object& o) { o.functions[0].values.resize(255); },
       [](Object& o) { o.functions[0].parameters.assign(9, Type::U8); },
       [](Object& o) { o.functions[0].parameters.clear(); },
