@@ -22,7 +22,7 @@ constexpr std::array<KindInfo, 8> kKinds = {{
     {"inputs", "an input file", 2},
     {"result", "a result", 2},
     {"checkpoint", "a checkpoint", 2},
-    {"sealed program", "a sealed program", 1},
+    {"sealed program", "a sealed program", 2},
 }};
 
 }  // namespace

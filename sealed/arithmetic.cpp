@@ -4,25 +4,8 @@
 #include <bit>
 
 namespace lutra::sealed {
-namespace {
 
 using isa::Op;
-
-Cells part_of(const Cells& cells, size_t first, size_t count) {
-  return {cells.begin() + first, cells.begin() + first + count};
-}
-
-Cells joined(Cells low, const Cells& high) {
-  low.insert(low.end(), high.begin(), high.end());
-  return low;
-}
-
-Cells widened(Cells cells, size_t count) {
-  cells.resize(count, Cell::constant(0));
-  return cells;
-}
-
-}  // namespace
 
 void Arithmetic::lower(const isa::Signature& signature, const Cells& d,
                        const std::array<Cells, 3>& operands) {
@@ -30,19 +13,20 @@ void Arithmetic::lower(const isa::Signature& signature, const Cells& d,
   const Cells& a = operands[0];
   const Cells& b = operands[1];
   const Cells zero = constant_cells(0, d.size());
-  const Cells ones = constant_cells(UINT32_MAX, d.size());
+  const Cells ones = constant_cells(UINT64_MAX, d.size());
   switch (op) {
     case Op::Mov:
     case Op::Lo:
+    case Op::Trunc:
     case Op::Zext:
-      return to_.move(d, widened(a, d.size()));
+      return to_.move(d, resized(a, d.size()));
     case Op::Hi:
-      return to_.move(d, {a[1]});
+      return to_.move(d, rest_of(a, d.size()));
     case Op::Pack:
       return to_.move(d, joined(b, a));
     case Op::Sext:
-      to_.move({d[0]}, a);
-      return to_.emit(Operation::Sar, d[1], a[0], Cell::constant(7));
+      to_.emit(Operation::Sar, d.back(), a.back(), Cell::constant(7));
+      return to_.move(d, joined(a, Cells(d.size() - a.size(), d.back())));
     case Op::Not:
       return bitwise(Operation::Xor, d, a, ones);
     case Op::And:
@@ -81,14 +65,15 @@ void Arithmetic::lower(const isa::Signature& signature, const Cells& d,
       return multiply(d, a, b, 0, op == Op::Smulw);
     case Op::Mulm:
     case Op::Smulm:
+      return multiply(d, a, b, d.size(), op == Op::Smulm);
     case Op::Qmul:
-      return multiply(d, a, b, op == Op::Qmul ? 1 : d.size(), op != Op::Mulm);
+      return multiply_scaled(d, a, b, operands[2].empty() ? constant_cells(4 * d.size(), 1) : operands[2]);
     case Op::Div:
     case Op::Mod:
       return divide(d, a, b, op == Op::Div);
     case Op::Div4:
     case Op::Mod4:
-      return divide(d, a, widened({to_.compute(Operation::And, b[0], Cell::constant(15))}, d.size()),
+      return divide(d, a, resized({to_.compute(Operation::And, b[0], Cell::constant(15))}, d.size()),
                     op == Op::Div4);
     case Op::Sdiv:
     case Op::Smod:
@@ -143,19 +128,28 @@ void Arithmetic::count_bits(Op op, const Cells& d, const Cells& a) {
                 [&](uint8_t x) { return more + (op == Op::Clz ? std::countl_zero(x) : std::popcount(x)); });
   };
   if (d.size() == 1) return count(d[0], a[0], 0);
-  if (op == Op::Clz) {
-    to_.choose(is_zero({a[1]}), [&] { count(d[0], a[0], 8); }, [&] { count(d[0], a[1], 0); });
-  } else {
-    count(d[0], a[0], 0);
-    count(d[1], a[1], 0);
-    to_.emit(Operation::Add, d[0], d[0], d[1]);
+  const Label done = to_.label();
+  for (size_t byte = a.size(); byte-- > 0;) {
+    const auto count_here = [&] {
+      count(d[0], a[byte], 8 * (a.size() - 1 - byte));
+      to_.go(done);
+    };
+    if (op == Op::Popcnt) {
+      count(d[byte], a[byte], 0);
+      if (byte + 1 < a.size()) to_.emit(Operation::Add, d[byte], d[byte], d[byte + 1]);
+    } else if (byte == 0) {
+      count_here();
+    } else {
+      to_.choose(is_zero({a[byte]}), [] {}, count_here);
+    }
   }
-  to_.move({d[1]}, {Cell::constant(0)});
+  to_.bind(done);
+  to_.move(rest_of(d, 1), constant_cells(0, d.size() - 1));
 }
 
 /// It has overflowed if the wrapped result lies on the wrong side of a.
 void Arithmetic::saturate_signed(Operation operation, const Cells& d, const Cells& a, const Cells& b) {
-  const uint32_t lowest = 1U << (8 * d.size() - 1);
+  const uint64_t lowest = uint64_t{1} << (8 * d.size() - 1);
   const Cells wrapped = to_.scratch(d.size());
   add(operation, wrapped, a, b);
   const Block rises = [&] {
@@ -172,8 +166,9 @@ void Arithmetic::multiply(const Cells& d, const Cells& a, const Cells& b, size_t
   if (d.size() == 1 && !is_signed)
     return to_.emit(first == 0 ? Operation::Mul : Operation::Mulm, d[0], a[0], b[0]);
   const Cells product = to_.scratch(bytes);
+  if (a.size() > 2) multiply_long(product, a, b);
   // The products of equal bytes lie side by side, and the two across them are added on.
-  for (size_t byte = first == 0 ? 0 : 1; byte < bytes; ++byte)
+  for (size_t byte = first == 0 ? 0 : 1; a.size() <= 2 && byte < bytes; ++byte)
     to_.emit(byte % 2 == 0 ? Operation::Mul : Operation::Mulm, product[byte], a[byte / 2], b[byte / 2]);
   if (a.size() == 2) {
     const Cells upper = part_of(product, 1, bytes - 1);
@@ -182,10 +177,10 @@ void Arithmetic::multiply(const Cells& d, const Cells& a, const Cells& b, size_t
       if (a[byte] == Cell::constant(0) || b[1 - byte] == Cell::constant(0)) continue;
       to_.emit(Operation::Mul, across[0], a[byte], b[1 - byte]);
       if (across.size() > 1) to_.emit(Operation::Mulm, across[1], a[byte], b[1 - byte]);
-      add(Operation::Add, upper, upper, widened(across, upper.size()));
+      add(Operation::Add, upper, upper, resized(across, upper.size()));
     }
   }
-  if (is_signed) {
+  if (is_signed && bytes > a.size()) {
     // Read without its sign, a negative factor is too large by 2^W.
     const Cells high = part_of(product, a.size(), bytes - a.size());
     to_.choose(is_negative(a), [&] { add(Operation::Sub, high, high, part_of(b, 0, high.size())); });
@@ -194,24 +189,75 @@ void Arithmetic::multiply(const Cells& d, const Cells& a, const Cells& b, size_t
   to_.move(d, part_of(product, first, d.size()));
 }
 
-/// A word's high byte is divided at once, and its low byte a bit at a time.
+/// A row for each byte of b. What a byte of a row carries always fits one cell.
+void Arithmetic::multiply_long(const Cells& product, const Cells& a, const Cells& b) {
+  if (constant_in(a) && !constant_in(b)) return multiply_long(product, b, a);
+  const Cell none = Cell::constant(0);
+  const Cell low = to_.scratch(1)[0];
+  const Cells highs = to_.scratch(2);
+  Cells sum(product.size(), none);
+  for (size_t row = 0; row < std::min(b.size(), product.size()); ++row) {
+    if (b[row] == none) continue;
+    Cell carry = none;
+    size_t place = row;
+    for (; place < std::min(row + a.size(), product.size()); ++place) {
+      const bool is_top = place + 1 == product.size();
+      const Cell high = highs[place % 2];
+      Cell total = sum[place] == none ? product[place] : low;
+      to_.emit(Operation::Mul, total, a[place - row], b[row]);
+      if (!is_top) to_.emit(Operation::Mulm, high, a[place - row], b[row]);
+      for (const Cell term : {sum[place], carry}) {
+        if (term == none) continue;
+        to_.choose([&](Label carries) { to_.emit(Operation::Add, product[place], total, term, carries); },
+                   [&] {
+                     if (!is_top) to_.emit(Operation::Add, high, high, Cell::constant(1));
+                   });
+        total = product[place];
+      }
+      sum[place] = product[place];
+      carry = high;
+    }
+    if (place == product.size()) continue;
+    to_.move({product[place]}, {carry});
+    sum[place] = product[place];
+  }
+  to_.move(product, sum);
+}
+
+void Arithmetic::multiply_scaled(const Cells& d, const Cells& a, const Cells& b, const Cells& count) {
+  const std::optional<uint64_t> bits = constant_in(count);
+  if (bits && *bits % 8 == 0 && *bits / 8 <= d.size()) return multiply(d, a, b, *bits / 8, true);
+  const Cells whole = to_.scratch(2 * d.size());
+  multiply(whole, a, b, 0, true);
+  shift(Op::Sar, whole, whole, count);
+  to_.move(d, whole);
+}
+
+/// The high byte is divided at once, and the others a bit at a time.
 void Arithmetic::divide(const Cells& d, const Cells& a, const Cells& b, bool wants_quotient) {
   if (d.size() == 1) return to_.emit(wants_quotient ? Operation::Div : Operation::Mod, d[0], a[0], b[0]);
-  const Cells quotient = to_.scratch(2);
-  const Cells rest = to_.scratch(2);
+  const size_t top = d.size() - 1;
+  const Cells quotient = to_.scratch(d.size());
+  const Cells rest = to_.scratch(d.size());
   const Cell turns = to_.scratch(1)[0];
   to_.choose(
-      is_zero({b[1]}),
+      is_zero(rest_of(b, 1)),
       [&] {
-        to_.emit(Operation::Div, quotient[1], a[1], b[0]);
-        to_.emit(Operation::Mod, rest[0], a[1], b[0]);
+        to_.emit(Operation::Div, quotient[top], a[top], b[0]);
+        to_.emit(Operation::Mod, rest[0], a[top], b[0]);
       },
-      [&] { to_.move({quotient[1], rest[0]}, {Cell::constant(0), a[1]}); });
-  to_.move({quotient[0], rest[1], turns}, {a[0], Cell::constant(0), Cell::constant(256 - 8)});
+      [&] { to_.move({quotient[top], rest[0]}, {Cell::constant(0), a[top]}); });
+  const Cells window = joined(part_of(quotient, 0, top), rest);
+  to_.move(part_of(quotient, 0, top), a);
+  to_.move(joined({turns}, rest_of(rest, 1)), constant_cells(256 - 8 * top, d.size()));
   const Label again = to_.label();
   to_.bind(again);
-  const Cells window = joined({quotient[0]}, rest);
-  add(Operation::Add, window, window, window);
+  to_.emit(Operation::Add, window.back(), window.back(), window.back());
+  for (size_t byte = window.size() - 1; byte-- > 0;) {
+    to_.choose(
+        [&](Label carries) { to_.emit(Operation::Add, window[byte], window[byte], window[byte], carries); },
+        [&] { to_.emit(Operation::Or, window[byte + 1], window[byte + 1], Cell::constant(1)); });
+  }
   to_.choose(inverted(less(rest, b, false)), [&] {
     add(Operation::Sub, rest, rest, b);
     to_.emit(Operation::Or, quotient[0], quotient[0], Cell::constant(1));
@@ -230,58 +276,6 @@ void Arithmetic::divide_signed(const Cells& d, const Cells& a, const Cells& b, b
   // Dividing by zero gives -1 whatever the signs.
   const Condition unlike = is_negative({to_.compute(Operation::Xor, a.back(), b.back())});
   negate_if(d, [&](Label target) { to_.choose(is_zero(b), [] {}, [&] { unlike(target); }); }, size);
-}
-
-void Arithmetic::shift(Op op, const Cells& d, const Cells& a, const Cells& count) {
-  if (op == Op::Rol || op == Op::Ror) {
-    const Cell left = op == Op::Rol ? count[0] : to_.compute(Operation::Sub, Cell::constant(0), count[0]);
-    if (d.size() == 1) return to_.emit(Operation::Rol, d[0], a[0], left);
-    return apart(d, joined(a, {left}), [&](const Cells& out) { rotate_word(out, a, left); });
-  }
-  Cell by = count[0];
-  if (count.size() > 1 && count[1].is_constant) {
-    if (count[1].value != 0) by = Cell::constant(0xff);
-  } else if (count.size() > 1) {
-    by = to_.scratch(1)[0];
-    select({by}, is_zero({count[1]}), {count[0]}, {Cell::constant(0xff)});
-  }
-  const Operation operation = op == Op::Shl   ? Operation::Shl
-                              : op == Op::Shr ? Operation::Shr
-                                              : Operation::Sar;
-  if (d.size() == 1) return to_.emit(operation, d[0], a[0], by);
-  shift_word(operation, d, a, by);
-}
-
-/// d = `own` shifted by less than 8, filled from `other`.
-void Arithmetic::funnel(Operation operation, Cell d, Cell own, Cell other, Cell count) {
-  const Operation back = operation == Operation::Shl ? Operation::Shr : Operation::Shl;
-  const Cell fill = to_.compute(back, other, to_.compute(Operation::Sub, Cell::constant(8), count));
-  to_.emit(operation, d, own, count);
-  to_.emit(Operation::Or, d, d, fill);
-}
-
-/// Bits move from the byte `from` to the byte `to`, which is written first, so `d` may be `a`.
-void Arithmetic::shift_word(Operation operation, const Cells& d, const Cells& a, Cell count) {
-  const size_t to = operation == Operation::Shl ? 1 : 0;
-  const size_t from = 1 - to;
-  to_.choose(
-      less({count}, {Cell::constant(8)}, false),
-      [&] { funnel(to == 1 ? Operation::Shl : Operation::Shr, d[to], a[to], a[from], count); },
-      [&] { to_.emit(operation, d[to], a[from], to_.compute(Operation::Sub, count, Cell::constant(8))); });
-  to_.emit(operation, d[from], a[from], count);
-}
-
-void Arithmetic::rotate_word(const Cells& d, const Cells& a, Cell count) {
-  const Cell bits = to_.compute(Operation::And, count, Cell::constant(7));
-  const auto turn = [&](Cell low, Cell high) {
-    funnel(Operation::Shl, d[0], low, high, bits);
-    funnel(Operation::Shl, d[1], high, low, bits);
-  };
-  const Cell bytes = to_.compute(Operation::And, count, Cell::constant(8));
-  if (bytes.is_constant) return bytes.value == 0 ? turn(a[0], a[1]) : turn(a[1], a[0]);
-  const Cells swapped = to_.scratch(2);
-  select(swapped, is_zero({bytes}), a, {a[1], a[0]});
-  turn(swapped[0], swapped[1]);
 }
 
 }  // namespace lutra::sealed

@@ -35,9 +35,32 @@ bool commutes(Operation operation, bool with_test) {
 TooLarge::TooLarge(uint32_t limit, std::string_view what)
     : Error(fmt::format("it goes past the limit of {} {}", limit, what)) {}
 
-Cells constant_cells(uint32_t value, size_t count) {
+Cells constant_cells(uint64_t value, size_t count) {
   Cells cells;
   for (; cells.size() < count; value >>= 8) cells.push_back(Cell::constant(value));
+  return cells;
+}
+
+std::optional<uint64_t> constant_in(const Cells& cells) {
+  if (!std::ranges::all_of(cells, &Cell::is_constant)) return std::nullopt;
+  uint64_t value = 0;
+  for (size_t byte = cells.size(); byte-- > 0;) value = value << 8 | cells[byte].value;
+  return value;
+}
+
+Cells part_of(const Cells& cells, size_t first, size_t count) {
+  return {cells.begin() + first, cells.begin() + first + count};
+}
+
+Cells rest_of(const Cells& cells, size_t first) { return part_of(cells, first, cells.size() - first); }
+
+Cells joined(Cells low, const Cells& high) {
+  low.insert(low.end(), high.begin(), high.end());
+  return low;
+}
+
+Cells resized(Cells cells, size_t count) {
+  cells.resize(count, Cell::constant(0));
   return cells;
 }
 
@@ -46,7 +69,7 @@ Builder::Builder(SizeClass size_class) : limits_(limits_of(size_class)), bytecod
   halt_ = add_stop(0);
 }
 
-Cells Builder::allocate(size_t count, uint32_t initial) {
+Cells Builder::allocate(size_t count, uint64_t initial) {
   std::vector<uint8_t>& memory = bytecode_.memory;
   if (memory.size() + count > limits_.cells())
     throw TooLarge(limits_.cells(), "bytes of variables and registers");
@@ -107,7 +130,7 @@ Builder::Node& Builder::add(Operation operation, Cell d, Cell x, Cell y) {
   // `link` counts exactly. This only cuts short what could not fit even if most of it were out of reach.
   constexpr size_t kSlack = 8;
   if (++emitted_ > kSlack * limits_.instructions)
-    throw TooLarge(limits_.instructions, "bytecode instructions");
+    throw TooLarge(limits_.own_instructions(), "bytecode instructions");
   if (x == Cell::constant(0)) x = zero();
   if (x.is_constant) {
     if (!spill_) spill_ = allocate(1)[0];
@@ -141,6 +164,10 @@ void Builder::move(const Cells& d, const Cells& from) {
   for (size_t byte = 0; byte < d.size(); ++byte) {
     if (d[byte] != from[byte] && d[byte] != sink()) add(Operation::Or, d[byte], zero(), from[byte]);
   }
+}
+
+void Builder::point_at(const Cells& address) {
+  for (size_t byte = address.size(); byte-- > 0;) add(Operation::Or, sink(), zero(), address[byte]);
 }
 
 void Builder::load_pointed(Cell d) { add(Operation::Or, d, zero(), zero()).instruction->indirect = true; }

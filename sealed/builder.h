@@ -28,7 +28,15 @@ struct Cell {
 /// A number, lowest byte first.
 using Cells = std::vector<Cell>;
 
-Cells constant_cells(uint32_t value, size_t count);
+Cells constant_cells(uint64_t value, size_t count);
+/// The number that they hold, if all are constants.
+std::optional<uint64_t> constant_in(const Cells& cells);
+Cells part_of(const Cells& cells, size_t first, size_t count);
+/// All from `first` on.
+Cells rest_of(const Cells& cells, size_t first);
+Cells joined(Cells low, const Cells& high);
+/// Cut to `count`, or filled up with zeros.
+Cells resized(Cells cells, size_t count);
 
 enum class Label : uint32_t {};
 
@@ -40,12 +48,14 @@ using Block = std::function<void()>;
 /// be naive. Any call may throw `TooLarge`.
 class Builder {
  public:
-  using Formula = std::function<uint32_t(uint32_t)>;
+  using Formula = std::function<uint64_t(uint32_t)>;
 
   explicit Builder(SizeClass size_class);
 
   /// Consecutive cells, which start as `initial`.
-  Cells allocate(size_t count, uint32_t initial = 0);
+  Cells allocate(size_t count, uint64_t initial = 0);
+  /// Of an address: 1 or 2.
+  size_t address_bytes() const { return limits_.addresses() > 256 ? 2 : 1; }
   /// Cells that hold anything, and are given out again after `release_scratch`.
   Cells scratch(size_t count);
   void release_scratch() { scratch_used_ = 0; }
@@ -69,6 +79,8 @@ class Builder {
 
   /// Points at the address formula(index), for the very next instruction: one of the three below.
   void point(const Cells& index, const Formula& formula);
+  /// Likewise at the address that `address_bytes` cells hold.
+  void point_at(const Cells& address);
   void load_pointed(Cell d);
   void store_pointed(Cell value);
   /// Goes to the instruction whose number is in `cell`, which becomes 0, or else is pointed at.

@@ -46,7 +46,8 @@ struct Limits {
   /// An address that reads as 0, and one that may be written at will. An address past the memory is both.
   constexpr uint16_t zero() const { return addresses() - 1; }
   constexpr uint16_t sink() const { return memory < addresses() ? zero() : zero() - 1; }
-  /// The bytes that a program may use.
+  /// The instructions and the bytes that a program may use.
+  constexpr uint32_t own_instructions() const { return instructions - kEntry; }
   constexpr uint32_t cells() const { return sink(); }
 };
 
@@ -68,10 +69,12 @@ struct Instruction {
 };
 
 /// The variables that a program shares with its users, in the order declared. They start its memory, one
-/// after another, with words little-endian.
+/// after another, each element little-endian.
 using Interface = std::vector<isa::Variable>;
 
-constexpr bool is_in_interface(isa::Storage storage) { return storage < isa::Storage::Var; }
+constexpr bool is_in_interface(isa::Storage storage) {
+  return storage != isa::Storage::Var && storage != isa::Storage::Const;
+}
 
 struct Bytecode {
   SizeClass size_class = SizeClass::Tiny;

@@ -1,6 +1,7 @@
 // Comparisons as branches, and what is selected by them.
 #include <algorithm>
 
+#include "isa/instructions.h"
 #include "sealed/arithmetic.h"
 
 namespace lutra::sealed {
@@ -14,16 +15,17 @@ Condition Arithmetic::inverted(Condition condition) {
 Condition Arithmetic::equal(const Cells& a, const Cells& b) {
   return [=, this](Label target) {
     if (a.size() == 1) return to_.emit(Operation::Or, to_.sink(), a[0], b[0], target);
-    to_.choose(equal({a[0]}, {b[0]}), [&] { equal({a[1]}, {b[1]})(target); });
+    to_.choose(equal({a[0]}, {b[0]}), [&] { equal(rest_of(a, 1), rest_of(b, 1))(target); });
   };
 }
 
 Condition Arithmetic::less(const Cells& a, const Cells& b, bool is_signed) {
   if (a.size() > 1) {
     return [=, this](Label target) {
+      const size_t top = a.size() - 1;
       to_.choose(
-          equal({a[1]}, {b[1]}), [&] { less({a[0]}, {b[0]}, false)(target); },
-          [&] { less({a[1]}, {b[1]}, is_signed)(target); });
+          equal({a[top]}, {b[top]}), [&] { less(part_of(a, 0, top), part_of(b, 0, top), false)(target); },
+          [&] { less({a[top]}, {b[top]}, is_signed)(target); });
     };
   }
   // A constant on the left would take a cycle to load, and c < b is the opposite of b < c + 1.
@@ -40,7 +42,7 @@ Condition Arithmetic::compare(isa::Op op, const Cells& a, const Cells& b) {
   using enum isa::Op;
   if (op == Eq) return equal(a, b);
   if (op == Ne) return inverted(equal(a, b));
-  const bool is_signed = op >= Slt;
+  const bool is_signed = isa::is_signed(op);
   if (op == Lt || op == Slt) return less(a, b, is_signed);
   if (op == Gt || op == Sgt) return less(b, a, is_signed);
   return inverted(op == Lte || op == Slte ? less(b, a, is_signed) : less(a, b, is_signed));

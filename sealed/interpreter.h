@@ -30,6 +30,8 @@ struct Setting {
   uint32_t cycles = 1;  ///< At least 1.
   /// Ends the name of what later runs must not take by mistake: the saved memory, or a fold's status.
   std::string tag;
+  /// Off only to resume the checkpoint of a version that left a faulted run's outputs in its result.
+  bool wipes = true;
 };
 
 /// The ordinary program that runs any bytecode of an interface and a class. Its variables start with those of

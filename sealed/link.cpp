@@ -44,7 +44,8 @@ Bytecode Builder::link(Interface interface) {
       if (reached.insert(node).second) order.push_back(node);
     }
   }
-  if (order.size() > limits_.instructions) throw TooLarge(limits_.instructions, "bytecode instructions");
+  if (order.size() > limits_.instructions)
+    throw TooLarge(limits_.own_instructions(), "bytecode instructions");
 
   // Numbers that are stored must fit a byte.
   std::partition(order.begin() + kEntry + 1, order.end(), [&](size_t node) { return stored.contains(node); });

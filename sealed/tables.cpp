@@ -63,7 +63,7 @@ void Builder::look_up(const Cells& d, const Cells& index, const Formula& formula
 
 void Builder::point(const Cells& index, const Formula& formula) {
   const auto low = prepare_byte(index, formula, 0);
-  if (limits_.addresses() > 256) prepare_byte(index, formula, 1)(sink());
+  if (address_bytes() > 1) prepare_byte(index, formula, 1)(sink());
   low(sink());
 }
 

@@ -7,63 +7,54 @@
 #include <map>
 
 #include "isa/instructions.h"
-#include "sealed/arithmetic.h"
+#include "sealed/pointers.h"
+#include "vm/refusal.h"
 
 namespace lutra::sealed {
 namespace {
 
 using isa::Op;
 
-/// How deep calls can nest, up to `kMaxDepth`, which any recursion is taken to reach.
-class CallDepths {
- public:
-  explicit CallDepths(const std::vector<isa::Instruction>& code) : code_(code) {}
-
-  unsigned from(uint32_t entry) {
-    if (const auto [known, is_new] = depths_.try_emplace(entry, kMaxDepth); !is_new) return known->second;
-    unsigned depth = 0;
-    std::vector<bool> seen(code_.size());
-    for (std::vector<uint32_t> open = {entry}; !open.empty();) {
-      const uint32_t position = open.back();
-      open.pop_back();
-      if (position >= code_.size() || seen[position]) continue;
-      seen[position] = true;
-      const Op op = code_[position].op;
-      if (op == Op::Call) depth = std::max(depth, std::min(kMaxDepth, 1 + from(code_[position].target)));
-      if (isa::is_branch(op)) open.push_back(code_[position].target);
-      if (op != Op::Jmp && op != Op::Ret && op != Op::Halt) open.push_back(position + 1);
-    }
-    return depths_[entry] = depth;
-  }
-
- private:
-  const std::vector<isa::Instruction>& code_;
-  std::map<uint32_t, unsigned> depths_;
-};
+/// Why bytecode cannot do an instruction, and what would help; or null.
+const char* obstacle_to(const isa::Object& object, const Flow& flow, uint32_t position) {
+  const isa::Instruction& instruction = object.code[position];
+  const Op op = instruction.op;
+  if (op == Op::Alloc || op == Op::Free) return "a sealed program has no heap; use an array of a fixed size";
+  if (op == Op::Libm)
+    return "nothing is public in a sealed program, and this function cannot be computed on secrets";
+  if (op == Op::Save || (op == Op::Alloca && flow.depth() == kMaxDepth))
+    return "a sealed program keeps no frames for recursion; write it as a loop";
+  if (op == Op::Alloca && (instruction.sources[0].is_register() || flow.is_in_loop(position)))
+    return "a sealed program lays out its memory beforehand; use an array of a fixed size, outside the loop";
+  return nullptr;
+}
 
 class Translator {
  public:
-  Translator(const isa::Object& object, SizeClass size_class, unsigned depth)
-      : object_(object), to_(size_class), depth_(depth) {}
+  Translator(const isa::Object& object, const Flow& flow, vm::Bounds& bounds, SizeClass size_class)
+      : object_(object), flow_(flow), bounds_(bounds), to_(size_class), depth_(flow.depth()) {}
 
   Bytecode run() {
     Interface interface;
     for (uint32_t index = 0; index < object_.variables.size(); ++index) {
       if (!is_in_interface(object_.variables[index].storage)) continue;
       interface.push_back(object_.variables[index]);
-      cells_of(index);
+      data_.cells_of(index);
     }
     stack_ = to_.allocate(depth_);
     if (depth_ > 1) height_ = to_.allocate(1);
-    for (const isa::Instruction& instruction : object_.code) {
+    const std::vector<bool> heads = isa::loop_heads(object_.code);
+    for (uint32_t position = 0; position < object_.code.size(); ++position) {
       const Label entered = to_.label();
-      places_.push_back({entered, instruction.bound ? to_.label() : entered});
+      places_.push_back({entered, heads[position] && bounds_.of_loop(position) ? to_.label() : entered});
     }
     places_.push_back({to_.halt(), to_.halt()});
     for (uint32_t position = 0; position < object_.code.size(); ++position) {
+      if (!flow_.is_reached(position)) continue;
       arrive(position);
       lower(position);
       to_.release_scratch();
+      data_.release_after(position);
     }
     return to_.link(std::move(interface));
   }
@@ -74,52 +65,38 @@ class Translator {
     Label entered, repeated;
   };
 
-  /// Like a register, a variable gets its cells when it is first used.
-  const Cells& cells_of(uint32_t variable) {
-    Cells& cells = variables_[variable];
-    if (cells.empty()) cells = to_.allocate(isa::size_in_bytes(object_.variables[variable]));
-    return cells;
-  }
-
-  Cells cells_of(const isa::Operand& operand) {
-    if (operand.kind != isa::Operand::Kind::Register) return constant_cells(operand.value, operand.width / 8);
-    Cells& cells = registers_[{operand.width, operand.value}];
-    if (cells.empty()) cells = to_.allocate(operand.width / 8);
-    return cells;
-  }
-
-  Cells element_of(uint32_t variable, uint32_t element) {
-    const isa::Variable& declared = object_.variables[variable];
-    const size_t bytes = isa::width_of(declared.type) / 8;
-    if (declared.storage == isa::Storage::Const) return constant_cells(declared.values[element], bytes);
-    const auto first = cells_of(variable).begin() + element * bytes;
-    return {first, first + bytes};
-  }
-
   /// A bound is a count of the turns that are left. It starts full, since a loop may be entered in the
   /// middle.
   void arrive(uint32_t position) {
-    const isa::Instruction& instruction = object_.code[position];
     to_.bind(places_[position].entered);
-    if (!instruction.bound) return;
-    const size_t bytes = (std::bit_width(*instruction.bound | 1) + 7) / 8;
-    const Cells left = to_.allocate(bytes, *instruction.bound);
+    if (places_[position].repeated == places_[position].entered) return;
+    const uint32_t bound = *bounds_.of_loop(position);
+    const size_t bytes = bytes_for(bound);
+    const Cells left = to_.allocate(bytes, bound);
     const Label body = to_.label();
-    to_.move(left, constant_cells(*instruction.bound, bytes));
+    to_.move(left, constant_cells(bound, bytes));
     to_.go(body);
     to_.bind(places_[position].repeated);
-    arithmetic_.add(Operation::Sub, left, left, constant_cells(1, bytes), fault_of(instruction));
+    arithmetic_.add(Operation::Sub, left, left, constant_cells(1, bytes), fault_at(position));
     to_.bind(body);
   }
 
-  Label fault_of(const isa::Instruction& instruction) { return to_.fault(instruction.location.main_line); }
+  static size_t bytes_for(uint64_t count) { return (std::bit_width(count | 1) + 7) / 8; }
+
+  /// The faults of one line share an instruction.
+  Label fault_at(uint32_t position) {
+    const uint32_t line = isa::main_line_of(object_, position, flow_.calls_to(position));
+    const auto known = faults_.find(line);
+    return known != faults_.end() ? known->second : faults_[line] = to_.fault(line);
+  }
 
   void lower(uint32_t position) {
     const isa::Instruction& instruction = object_.code[position];
-    const Cells d = cells_of(instruction.destination);
+    if (instruction.op == Op::Print) return;
+    const Cells d = data_.cells_of(instruction.destination);
     std::array<Cells, 3> sources;
     std::ranges::transform(instruction.sources, sources.begin(),
-                           [&](auto source) { return cells_of(source); });
+                           [&](auto source) { return data_.cells_of(source); });
     if (isa::has_meaning(instruction.op)) return arithmetic_.lower(instruction.signature(), d, sources);
     if (isa::is_branch(instruction.op)) {
       const Place place = places_[instruction.target];
@@ -131,21 +108,32 @@ class Translator {
       case Op::Lut:
         return look_up(object_.functions[instruction.target], d, sources[0], sources[1]);
       case Op::Ld:
-        return load(instruction, d, sources[0]);
+        return data_.load(instruction, d, sources[0]);
       case Op::St:
-        return store(instruction, sources[0], sources[1]);
+        return data_.store(instruction, sources[0], sources[1]);
       case Op::Dc:
-        return decompose(instruction.target, sources[0]);
+        return data_.decompose(instruction.target, sources[0]);
       case Op::Rc:
-        return recompose(d, instruction.target);
+        return data_.recompose(d, instruction.target);
+      case Op::Advance:
+        return pointers_.advance(d, sources[0], sources[1], fault_at(position));
+      case Op::Load:
+      case Op::Peek:
+        return pointers_.load(d, sources[0], sources[1], fault_at(position));
+      case Op::Store:
+        return pointers_.store(sources[0], sources[1], sources[2], fault_at(position));
+      case Op::Alloca:
+        return pointers_.allocate(d, position);
+      case Op::Refuse:
+        return to_.go(fault_at(position));
       case Op::Call:
-        return call(instruction, places_[position + 1].entered);
+        return call(position);
       case Op::Ret:
         return come_back();
       case Op::Halt:
         return to_.go(to_.halt());
       case Op::Assert:
-        return arithmetic_.is_zero(sources[0])(fault_of(instruction));
+        return arithmetic_.is_zero(sources[0])(fault_at(position));
       default:
         return;
     }
@@ -158,82 +146,30 @@ class Translator {
     });
   }
 
-  /// The element that an index means, if it is in range.
-  std::optional<uint32_t> element_at(const isa::Instruction& access, uint32_t index) const {
-    const int64_t element = int64_t{index} + access.offset;
-    if (element < 0 || element >= object_.variables[access.target].length) return std::nullopt;
-    return element;
-  }
-
-  /// A table maps the index to an address, so the offset and the check of its range take no cycle.
-  void point(const isa::Instruction& access, const Cells& index, size_t byte, Cell outside) {
-    const Cells& cells = cells_of(access.target);
-    const size_t stride = isa::width_of(object_.variables[access.target].type) / 8;
-    to_.point(index, [&](uint32_t at) {
-      const std::optional<uint32_t> element = element_at(access, at);
-      return (element ? cells[*element * stride + byte] : outside).value;
-    });
-  }
-
-  void load(const isa::Instruction& access, const Cells& d, const Cells& index) {
-    if (index[0].is_constant) return to_.move(d, element_of(access.target, access.sources[0].value));
-    const isa::Variable& variable = object_.variables[access.target];
-    arithmetic_.apart(d, index, [&](const Cells& out) {
-      if (variable.storage == isa::Storage::Const) {
-        return to_.look_up(out, index, [&](uint32_t at) {
-          const std::optional<uint32_t> element = element_at(access, at);
-          return element ? variable.values[*element] : 0;
-        });
-      }
-      for (size_t byte = 0; byte < out.size(); ++byte) {
-        point(access, index, byte, to_.zero());
-        to_.load_pointed(out[byte]);
-      }
-    });
-  }
-
-  void store(const isa::Instruction& access, const Cells& index, const Cells& value) {
-    if (index[0].is_constant) return to_.move(element_of(access.target, access.sources[0].value), value);
-    for (size_t byte = 0; byte < value.size(); ++byte) {
-      point(access, index, byte, to_.sink());
-      to_.store_pointed(value[byte]);
-    }
-  }
-
-  void decompose(uint32_t variable, const Cells& value) {
-    for (unsigned bit = 0; bit < 8 * value.size(); ++bit) {
-      const Cell element = element_of(variable, bit)[0];
-      to_.emit(Operation::Shr, element, value[bit / 8], Cell::constant(bit % 8));
-      to_.emit(Operation::And, element, element, Cell::constant(1));
-    }
-  }
-
-  void recompose(const Cells& d, uint32_t variable) {
-    const Cell low_bit = to_.scratch(1)[0];
-    for (unsigned bit = 8 * d.size(); bit-- > 0;) {
-      const Cell byte = d[bit / 8];
-      const bool is_top = bit % 8 == 7;
-      to_.emit(Operation::And, is_top ? byte : low_bit, element_of(variable, bit)[0], Cell::constant(1));
-      if (is_top) continue;
-      to_.emit(Operation::Add, byte, byte, byte);
-      to_.emit(Operation::Or, byte, byte, low_bit);
-    }
-  }
-
   void point_at_top(Cell outside) {
     to_.point(height_, [&](uint32_t at) { return (at < stack_.size() ? stack_[at] : outside).value; });
   }
 
   /// Calls that do not nest need one cell and no stack. It is `kHalt` whenever there is no call to return to.
-  void call(const isa::Instruction& instruction, Label back) {
+  void call(uint32_t position) {
+    const uint32_t entry = object_.code[position].target;
+    const Label back = to_.label();
+    // A recursion's bound is a count of the calls that may yet begin.
+    Cells& left = recursions_[entry];
+    if (const std::optional<uint32_t> bound = bounds_.of_recursion(entry); bound && left.empty())
+      left = to_.allocate(bytes_for(uint64_t{*bound} + 1), uint64_t{*bound} + 1);
+    if (!left.empty())
+      arithmetic_.add(Operation::Sub, left, left, constant_cells(1, left.size()), fault_at(position));
     if (depth_ == 1) to_.store_label(stack_[0], back);
     if (depth_ > 1) {
       point_at_top(to_.sink());
       to_.store_label(std::nullopt, back);
-      const auto too_deep = depth_ == kMaxDepth ? std::optional(fault_of(instruction)) : std::nullopt;
+      const auto too_deep = depth_ == kMaxDepth ? std::optional(fault_at(position)) : std::nullopt;
       to_.emit(Operation::Add, height_[0], height_[0], Cell::constant(1), too_deep);
     }
-    to_.go(places_[instruction.target].entered);
+    to_.go(places_[entry].entered);
+    to_.bind(back);
+    if (!left.empty()) arithmetic_.add(Operation::Add, left, left, constant_cells(1, left.size()));
   }
 
   void come_back() {
@@ -245,19 +181,24 @@ class Translator {
   }
 
   const isa::Object& object_;
+  const Flow& flow_;
+  vm::Bounds& bounds_;
   Builder to_;
   Arithmetic arithmetic_{to_};
+  Data data_{object_, flow_, to_};
+  Pointers pointers_{object_, flow_, to_, data_};
   unsigned depth_;
   Cells stack_, height_;
-  std::vector<Place> places_;  ///< By instruction, and one for the end.
-  std::map<uint32_t, Cells> variables_;
-  std::map<std::pair<uint8_t, uint16_t>, Cells> registers_;  ///< By width and number.
+  std::vector<Place> places_;             ///< By instruction, and one for the end.
+  std::map<uint32_t, Label> faults_;      ///< By line.
+  std::map<uint32_t, Cells> recursions_;  ///< By entry.
 };
 
-Bytecode translate_from(const isa::Object& object, SizeClass size_class, unsigned depth) {
+Bytecode translate_from(const isa::Object& object, const Flow& flow, vm::Bounds bounds,
+                        SizeClass size_class) {
   for (;; size_class = static_cast<SizeClass>(static_cast<unsigned>(size_class) + 1)) {
     try {
-      return Translator(object, size_class, depth).run();
+      return Translator(object, flow, bounds, size_class).run();
     } catch (const TooLarge&) {
       if (size_class == SizeClass::Huge) throw;
     }
@@ -266,11 +207,19 @@ Bytecode translate_from(const isa::Object& object, SizeClass size_class, unsigne
 
 }  // namespace
 
-Bytecode translate(const isa::Object& object, SizeClass least) {
+Bytecode translate(const isa::Object& object, SizeClass least, std::optional<vm::Bounds> bounds) {
   try {
-    if (std::ranges::count(object.code, Op::Call, &isa::Instruction::op) > kMaxCalls)
-      throw TooLarge(kMaxCalls, "call instructions");
-    return translate_from(object, least, CallDepths(object.code).from(0));
+    const Flow flow(object);
+    unsigned calls = 0;
+    for (uint32_t position = 0; position < object.code.size(); ++position) {
+      if (!flow.is_reached(position)) continue;
+      if (object.code[position].op == Op::Call && ++calls > kMaxCalls)
+        throw TooLarge(kMaxCalls, "call instructions");
+      if (const char* obstacle = obstacle_to(object, flow, position))
+        throw ProgramError(vm::refusal_at(object, position, flow.calls_to(position),
+                                          fmt::format("cannot seal this: {}", obstacle)));
+    }
+    return translate_from(object, flow, bounds.value_or(vm::Bounds(object)), least);
   } catch (const TooLarge& cause) {
     throw ProgramError(fmt::format("{}: too large to seal: {}", object.files.front().name, cause.what()));
   }

@@ -26,9 +26,9 @@ sealed::Interface read_interface(files::Reader& reader, SizeClass size_class) {
   uint64_t bytes = 0;
   for (const Field& field : read_fields(reader)) {
     reader.require(!sealed::is_own_name(field.name), "a name is malformed");
-    const auto storage = reader.read_enum(isa::Storage::State, "a variable's role is unknown");
-    interface.push_back(
-        {field.name, static_cast<isa::Type>(field.type), storage, field.is_array, field.length});
+    const auto storage = reader.read_enum(isa::Storage::InOut, "a variable's role is unknown");
+    reader.require(sealed::is_in_interface(storage), "a variable's role is unknown");
+    interface.push_back({field.name, field.type, storage, field.is_array, field.length, {}, field.notation});
     bytes += isa::size_in_bytes(interface.back());
   }
   reader.require(bytes <= sealed::limits_of(size_class).cells(), "its variables do not fit its class");

@@ -8,6 +8,8 @@
 
 #include "api/fields.h"
 #include "api/keys.h"
+#include "api/object_file.h"
+#include "api/records/checkpoint.h"
 #include "api/records/grouper.h"
 #include "api/sealed/file.h"
 #include "lutra/error.h"
@@ -34,7 +36,7 @@ bool has_field(const Ciphertext& input, std::string_view start) {
 /// The result to go on from, if that is what is asked. Beside other files, a result with `.state` feeds a new
 /// run.
 const Ciphertext* find_resumed(const api::SealedFile& file, const std::vector<Ciphertext>& inputs) {
-  const bool has_state = std::ranges::count(file.interface, isa::Storage::State, &isa::Variable::storage) > 0;
+  const bool has_state = std::ranges::any_of(file.interface, isa::is_state, &isa::Variable::storage);
   if (has_state && inputs.size() > 1) return nullptr;
   const Ciphertext* found = nullptr;
   for (const Ciphertext& input : inputs) {
@@ -68,6 +70,39 @@ std::string explain_missing(const std::vector<Ciphertext>& inputs, const sealed:
                      inputs[0].file().reader().name());
 }
 
+/// A checkpoint is resumed by the interpreter that made it, which may be one that does not wipe.
+isa::Object interpreter_for(const sealed::Interface& interface, sealed::Setting setting,
+                            const std::string& checkpoint) {
+  if (files::peek_kind(checkpoint) == files::Kind::Checkpoint) {
+    files::Reader reader(checkpoint);
+    setting.wipes = false;
+    isa::Object earlier = sealed::make_interpreter(interface, setting);
+    if (api::read_checkpoint(reader).identity.program == api::digest_of(earlier)) return earlier;
+    setting.wipes = true;
+  }
+  return sealed::make_interpreter(interface, setting);
+}
+
+/// With public inputs, what the language refuses depends on values that are not known yet.
+sealed::Bytecode checked_bytecode(const Program& program, SizeClass least, uint64_t max_steps) {
+  const isa::Object& object = program.object();
+  if (!object.default_bound) {
+    sealed::Bytecode bytecode = sealed::translate(object, least);
+    if (program.public_inputs().empty()) vm::check(object, vm::Memory(object.variables.size()), max_steps);
+    return bytecode;
+  }
+  if (!program.public_inputs().empty()) {
+    throw ProgramError(
+        object.files.front().name +
+        ": cannot seal it with a default bound, since its public inputs decide which loops take "
+        "that; give each loop a bound of its own");
+  }
+  vm::Memory given;
+  for (const isa::Variable& variable : object.variables)
+    given.emplace_back(isa::is_secret_input(variable.storage) ? variable.length : 0);
+  return sealed::translate(object, least, vm::check_record(object, given, max_steps));
+}
+
 Outcome outcome_of_run(const sealed::Interface& interface, const sealed::Simulator::Run& run, uint64_t record,
                        uint64_t records) {
   Outcome outcome{record, records};
@@ -86,11 +121,7 @@ Outcome outcome_of_run(const sealed::Interface& interface, const sealed::Simulat
 }  // namespace
 
 SealedProgram Machine::seal(const Program& program, const EncryptionKey& key, SizeClass least) const {
-  const isa::Object& object = program.object();
-  const sealed::Bytecode bytecode = sealed::translate(object, least);
-  // With public inputs, what the language refuses depends on values that are not known yet.
-  if (program.public_inputs().empty())
-    vm::check(object, vm::Memory(object.variables.size()), options_.max_steps);
+  const sealed::Bytecode bytecode = checked_bytecode(program, least, options_.max_steps);
   return SealedProgram::from_bytes(in_arena([&] { return api::write_sealed(bytecode, key); }));
 }
 
@@ -119,8 +150,9 @@ Statistics Machine::run(const SealedProgram& program, const Cycles& cycles, cons
   Machine unlimited = *this;
   unlimited.options_.max_steps = UINT64_MAX;
   try {
-    Statistics statistics = unlimited.run(Program(sealed::make_interpreter(file.interface, setting)), key,
-                                          joined, resumed ? Values() : public_values, destination, options);
+    Statistics statistics =
+        unlimited.run(Program(interpreter_for(file.interface, setting, options.checkpoint)), key, joined,
+                      resumed ? Values() : public_values, destination, options);
     statistics.lines.clear();
     return statistics;
   } catch (const ValueError& error) {
@@ -132,7 +164,7 @@ SealedSimulation Machine::simulate_sealed(const Program& program, const Values& 
                                           const OutcomeSink& sink, const SimulateOptions& options,
                                           SizeClass least) const {
   const isa::Object& object = program.object();
-  const sealed::Bytecode bytecode = sealed::translate(object, least);
+  const sealed::Bytecode bytecode = checked_bytecode(program, least, options_.max_steps);
   // The refusals, warnings and trace are those of the source.
   SealedSimulation found = {bytecode.size_class, 0,
                             simulate(program, values, [](const Outcome&) {}, options)};
@@ -144,7 +176,7 @@ SealedSimulation Machine::simulate_sealed(const Program& program, const Values& 
     if (options.stop.stop_requested()) throw Stopped("the simulation was stopped");
     vm::Memory inputs = sealed::shared_part(object, records.next().elements);
     for (size_t index = 0; options.fold && index < last.variables.size(); ++index) {
-      if (bytecode.interface[index].storage == isa::Storage::State) inputs[index] = last.variables[index];
+      if (isa::is_state(bytecode.interface[index].storage)) inputs[index] = last.variables[index];
     }
     last = simulator.run(inputs);
     found.cycles = std::max(found.cycles, last.cycles);

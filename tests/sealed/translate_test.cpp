@@ -43,8 +43,7 @@ uint32_t check_agrees(const std::string& source, int rounds, SizeClass least = S
     vm::testing::Outcome outcome = {.fault = run.fault.value_or(0)};
     for (size_t index = 0; !run.fault && index < run.variables.size(); ++index) {
       const Storage storage = bytecode.interface[index].storage;
-      if (storage == Storage::Output || storage == Storage::State)
-        outcome.outputs.push_back(run.variables[index]);
+      if (isa::is_output(storage)) outcome.outputs.push_back(run.variables[index]);
     }
     REQUIRE(outcome == trial.interpret());
     cycles = std::max(cycles, run.cycles);
@@ -72,7 +71,7 @@ constexpr uint32_t kCyclesAround = 12;
 
 TEST_CASE("every instruction seals, with any operand a constant and with its result in an operand") {
   std::mt19937 random(1);
-  for (const isa::Signature& signature : isa::all_signatures()) {
+  for (const isa::Signature& signature : isa::all_signatures(16)) {
     const auto name = [](unsigned width, unsigned number) {
       return fmt::format("{}{}", width == 8 ? 'r' : 'w', number);
     };
@@ -171,7 +170,7 @@ TEST_CASE("small programs get the smallest class, and a limit is named once it i
   CHECK(bytecode_of(adds(64)).size_class == SizeClass::Small);
   CHECK(bytecode_of(adds(16383)).size_class == SizeClass::Huge);
   test::check_has(refusal_of(adds(16384)),
-                  "large.lasm: too large to seal: it goes past the limit of 16384 bytecode");
+                  "large.lasm: too large to seal: it goes past the limit of 16383 bytecode");
   CHECK(bytecode_of(".input u16 v[1023]").size_class == SizeClass::Huge);
   test::check_has(refusal_of(".input u8 v[2047]"), "limit of 2046 bytes of variables");
   test::check_has(refusal_of(".rept 255\ncall f\n.endr\nf: ret"), "limit of 254 call instructions");

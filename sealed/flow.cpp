@@ -1,0 +1,79 @@
+#include "sealed/flow.h"
+
+#include <algorithm>
+
+#include "isa/instructions.h"
+
+namespace lutra::sealed {
+
+using isa::Op;
+
+Flow::Flow(const isa::Object& object)
+    : object_(object),
+      is_reached_(object.code.size()),
+      callers_(object.code.size()),
+      last_uses_(object.register_count()) {
+  depth_ = depth_from(0, std::nullopt, 0);
+  find_last_uses();
+}
+
+unsigned Flow::depth_from(uint32_t entry, std::optional<uint32_t> caller, unsigned nesting) {
+  // A longer chain has too many calls to seal, and following it would need a stack as long.
+  if (nesting > kMaxDepth) return kMaxDepth;
+  if (const auto [known, is_new] = depths_.try_emplace(entry, kMaxDepth); !is_new) return known->second;
+  const std::vector<isa::Instruction>& code = object_.code;
+  unsigned depth = 0;
+  std::vector<bool> seen(code.size());
+  for (std::vector<uint32_t> open = {entry}; !open.empty();) {
+    const uint32_t position = open.back();
+    open.pop_back();
+    if (position >= code.size() || seen[position]) continue;
+    seen[position] = true;
+    if (!is_reached_[position]) callers_[position] = caller;
+    is_reached_[position] = true;
+    const Op op = code[position].op;
+    if (op == Op::Call)
+      depth =
+          std::max(depth, std::min(kMaxDepth, 1 + depth_from(code[position].target, position, nesting + 1)));
+    if (isa::is_branch(op)) open.push_back(code[position].target);
+    if (op != Op::Jmp && op != Op::Ret && op != Op::Halt && op != Op::Refuse) open.push_back(position + 1);
+  }
+  return depths_[entry] = depth;
+}
+
+std::vector<uint32_t> Flow::calls_to(uint32_t position) const {
+  std::vector<uint32_t> calls;
+  for (auto call = callers_[position]; call; call = callers_[*call]) calls.insert(calls.begin(), *call);
+  return calls;
+}
+
+bool Flow::is_in_loop(uint32_t position) const {
+  return std::any_of(object_.code.begin() + position, object_.code.end(), [&](const isa::Instruction& later) {
+    return isa::is_branch(later.op) && later.target <= position;
+  });
+}
+
+void Flow::find_last_uses() {
+  const std::vector<isa::Instruction>& code = object_.code;
+  std::vector<bool> starts_stretch(code.size() + 1);
+  for (uint32_t position = 0; position < code.size(); ++position) {
+    if (isa::form_of(code[position].op).has(isa::Slot::Role::Label))
+      starts_stretch[code[position].target] = true;
+    if (code[position].op == Op::Call) starts_stretch[position + 1] = true;
+  }
+  std::vector<std::optional<uint32_t>> first_stretches(last_uses_.size());
+  for (uint32_t position = 0, stretch = 0; position < code.size(); ++position) {
+    stretch += starts_stretch[position];
+    const auto mention = [&](const isa::Operand& operand, bool is_written) {
+      if (!operand.is_register() || operand.value < isa::kFirstNamedRegister) return;
+      std::optional<uint32_t>& first = first_stretches[operand.value];
+      const bool stays_local = first ? first == stretch && last_uses_[operand.value] : is_written;
+      last_uses_[operand.value] = stays_local ? std::optional(position) : std::nullopt;
+      first = stretch;
+    };
+    for (const isa::Operand& source : code[position].sources) mention(source, false);
+    mention(code[position].destination, true);
+  }
+}
+
+}  // namespace lutra::sealed
