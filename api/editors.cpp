@@ -9,13 +9,14 @@
 namespace lutra {
 namespace {
 
-constexpr std::array<std::string_view, 5> kTypeNames = {"u8", "i8", "u16", "i16", "q8.8"};
+constexpr std::array<std::string_view, 12> kTypeNames = {"u8",  "i8",  "u16", "i16", "u32",  "i32",
+                                                         "u64", "i64", "f32", "f64", "bool", "char"};
 
 /// Every spelling, with the trailing `i` that an instruction takes if its last operand can be a constant.
 std::vector<std::string> mnemonics(bool control) {
   std::vector<std::string> words;
   for (const isa::Definition& row : isa::kInstructions) {
-    if ((row.op >= isa::Op::Jmp) != control) continue;
+    if ((row.family == isa::Family::Branch || row.family == isa::Family::Control) != control) continue;
     isa::Slot::Role last = isa::Slot::Role::None;
     for (const isa::Slot& slot : row.form->slots)
       last = slot.role == isa::Slot::Role::None ? last : slot.role;
@@ -39,11 +40,11 @@ endif
 syntax case ignore
 syntax keyword lasmInstruction {}
 syntax keyword lasmControl {}
-syntax match lasmType /\<\({}\)\>/
+syntax match lasmType /\<\({}\|q\d\+\.\d\+\)\>/
 syntax match lasmRegister /\<[rw]\([12]\=\d\|3[01]\)\>/
 syntax match lasmNumber /\<\(0x\x\+\|0b[01]\+\|\d\+\(\.\d\+\)\=\(e[-+]\=\d\+\)\=\)\>/
-syntax match lasmLabel /^\s*\w\+:\|\<\d[fb]\>/
-syntax match lasmDirective /\w\@<!\.\a\+\>/
+syntax match lasmLabel /^\s*[[:alnum:]_.]\+:\|\<\d[fb]\>/
+syntax match lasmDirective /\(\w\|]\)\@<!\.\h\+\>/
 syntax match lasmParameter /\\\(\w\+\|@\|()\)/
 syntax match lasmString /"\([^"\\]\|\\.\)*"\|'\([^'\\]\|\\.\)*'/
 syntax match lasmComment /\(;\|\/\/\).*/
@@ -68,10 +69,10 @@ std::string textmate_grammar() {
   const std::vector<std::pair<std::string, std::string>> rules = {
       {"comment.line", "(;|//).*"},
       {"string.quoted", R"("([^"\\]|\\.)*"|'([^'\\]|\\.)*')"},
-      {"entity.name.function", R"(^\s*\w+:|\b\d[fb]\b)"},
+      {"entity.name.function", R"(^\s*[\w.]+:|\b\d[fb]\b)"},
       {"variable.parameter", R"(\\(\w+|@|\(\)))"},
-      {"storage.type", any_of(kTypeNames)},
-      {"keyword.other.directive", R"((?<!\w)\.[A-Za-z]+\b)"},
+      {"storage.type", any_of(kTypeNames) + R"(|\bq\d+\.\d+\b)"},
+      {"keyword.other.directive", R"((?<![\w\]])\.[A-Za-z_]+\b)"},
       {"keyword.control", any_of(mnemonics(true))},
       {"support.function", any_of(mnemonics(false))},
       {"variable.language", R"((?i)\b[rw]([12]?\d|3[01])\b)"},

@@ -46,10 +46,13 @@ std::string annotate(const Object& object, const Location& location, std::string
                      std::string_view message) {
   if (location.file >= object.files.size()) return fmt::format("{}: {}", severity, message);
   const SourceFile& file = object.files[location.file];
-  const std::string heading =
-      fmt::format("{}:{}:{}: {}: {}", file.name, location.line, location.column, severity, message);
   const std::string_view line = line_of(file.text, location.line);
-  return line.empty() ? heading : heading + '\n' + excerpt(line, location.column);
+  // With no column, it is about the whole line.
+  const size_t column =
+      location.column != 0 ? location.column : std::min(line.find_first_not_of(" \t"), line.size()) + 1;
+  const std::string heading =
+      fmt::format("{}:{}:{}: {}: {}", file.name, location.line, column, severity, message);
+  return line.empty() ? heading : heading + '\n' + excerpt(line, column);
 }
 
 }  // namespace lutra::isa

@@ -16,16 +16,17 @@ std::string title_of(uint64_t number, const Breakpoint& point) {
   return fmt::format("{} {}", point.is_temporary ? "Temporary breakpoint" : "Breakpoint", number);
 }
 
-std::string format_watched(const std::vector<double>& elements) {
-  return elements.empty() ? "<unreadable>" : format_elements({elements});
+std::string format_watched(const Datum& datum) {
+  return datum.items.empty() ? "<unreadable>" : format_elements(datum);
 }
 
 }  // namespace
 
 std::string Breakpoints::add(Breakpoint point) {
   point.scope = target_.machine().position();
-  if (!point.expression.empty())
-    point.last = evaluate_expression(target_, point.expression, point.scope).elements;
+  if (!point.expression.empty()) point.last = evaluate_expression(target_, point.expression, point.scope);
+  if (target_.source() != nullptr)
+    point.frames = target_.source()->frames().size() - target_.selected_frame();
   const auto& [number, added] = *points_.emplace(next_number_++, std::move(point)).first;
   if (added.instructions.empty()) return title_of(number, added) + "\n";
   const size_t places = added.instructions.size();
@@ -44,13 +45,21 @@ void Breakpoints::remove(uint64_t number) {
   points_.erase(number);
 }
 
-std::vector<double> Breakpoints::watched(const Breakpoint& point) const {
-  try {
-    return evaluate_expression(target_, point.expression, point.scope).elements;
-  } catch (const Error&) {
-    // An index may leave its array for a while, as a loop ends.
-    return {};
+Datum Breakpoints::watched(const Breakpoint& point) const {
+  const size_t selected = target_.selected_frame();
+  if (target_.source() != nullptr) {
+    const size_t frames = target_.source()->frames().size();
+    target_.select_frame(frames >= point.frames ? frames - point.frames : frames);
   }
+  Datum datum;
+  try {
+    datum = evaluate_expression(target_, point.expression, point.scope);
+  } catch (const Error&) {
+    // An index may leave its array for a while, as a loop ends. A compiled variable may be out of sight.
+    if (target_.source() != nullptr) datum = point.last;
+  }
+  target_.select_frame(selected);
+  return std::ranges::all_of(datum.items, &Datum::Item::is_known) ? datum : point.last;
 }
 
 void Breakpoints::reset_watches() {
@@ -72,15 +81,16 @@ std::string Breakpoints::check() {
 std::string Breakpoints::check_one(uint64_t number, Breakpoint& point) const {
   if (!point.is_enabled) return "";
   const uint32_t position = target_.machine().position();
-  std::vector<double> before;
+  Datum before;
   if (!point.expression.empty()) {
     before = std::exchange(point.last, watched(point));
-    if (before == point.last) return "";
+    if (before.items == point.last.items) return "";
   } else if (target_.machine().ended() || !std::ranges::binary_search(point.instructions, position)) {
     return "";
   }
   try {
-    if (!point.condition.empty() && evaluate_expression(target_, point.condition, position).elements[0] == 0)
+    if (!point.condition.empty() &&
+        !evaluate_expression(target_, point.condition, position).number().is_true())
       return "";
   } catch (const Error& error) {
     return fmt::format("Error in the condition of breakpoint {}: {}\n", number, error.what());

@@ -4,6 +4,7 @@
 #include <string>
 #include <vector>
 
+#include "api/debug/datum.h"
 #include "api/debug/target.h"
 
 namespace lutra::api {
@@ -18,13 +19,15 @@ struct Breakpoint {
   uint64_t hits = 0;
   uint64_t ignored = 0;  ///< How many more hits do not stop.
   uint32_t scope = 0;    ///< Where a watchpoint was set, which decides what its aliases mean.
-  std::vector<double> last;
+  /// For a compiled program, how many frames there were then. It sees that frame's variables.
+  size_t frames = 0;
+  Datum last;
 };
 
 /// Numbered from 1, as gdb's are. A number that does not exist is an `Error`.
 class Breakpoints {
  public:
-  explicit Breakpoints(const Target& target) : target_(target) {}
+  explicit Breakpoints(Target& target) : target_(target) {}
 
   /// Returns what to tell the user.
   std::string add(Breakpoint point);
@@ -40,9 +43,9 @@ class Breakpoints {
 
  private:
   std::string check_one(uint64_t number, Breakpoint& point) const;
-  std::vector<double> watched(const Breakpoint& point) const;
+  Datum watched(const Breakpoint& point) const;
 
-  const Target& target_;
+  Target& target_;
   std::map<uint64_t, Breakpoint> points_;
   uint64_t next_number_ = 1;
 };

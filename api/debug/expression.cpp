@@ -1,233 +1,218 @@
 #include "api/debug/expression.h"
 
-#include <fmt/format.h>
+#include <fmt/core.h>
 
 #include <algorithm>
-#include <cmath>
+#include <cctype>
+#include <span>
+#include <utility>
+#include <variant>
 
+#include "api/debug/source_values.h"
+#include "api/describe.h"
 #include "api/fields.h"
-#include "api/values/element.h"
+#include "assembler/expression.h"
 #include "lutra/error.h"
 
 namespace lutra::api {
 namespace {
 
-int64_t as_integer(double number) {
-  if (number != std::floor(number) || std::abs(number) > 0x1p53) throw Error("A whole number is needed.");
-  return static_cast<int64_t>(number);
-}
+using assembler::Lexer;
+using assembler::Number;
+using assembler::Token;
 
-double divisor(double number) {
-  if (number == 0) throw Error("Division by zero.");
-  return number;
-}
+/// This also bounds the depth of the recursion.
+constexpr size_t kMaxExpressionBytes = 500;
 
-double divide(double a, double b) {
-  return a == std::floor(a) && b == std::floor(b) ? std::trunc(a / divisor(b)) : a / divisor(b);
-}
-
-struct BinaryOperator {
-  std::string_view spelling;
-  int precedence;
-  double (*apply)(double, double);
+/// Such as `orders[2].price@3`.
+struct Reference {
+  std::vector<std::variant<std::string_view, int64_t>> steps;  ///< A name, and then members and indexes.
+  unsigned dereferences = 0;
+  bool takes_address = false;
+  std::optional<int64_t> count;
 };
 
-/// Longer spellings come before their prefixes.
-constexpr auto kOperators = std::to_array<BinaryOperator>({
-    {"||", 1, [](double a, double b) -> double { return a != 0 || b != 0; }},
-    {"&&", 2, [](double a, double b) -> double { return a != 0 && b != 0; }},
-    {"|", 3, [](double a, double b) -> double { return as_integer(a) | as_integer(b); }},
-    {"^", 4, [](double a, double b) -> double { return as_integer(a) ^ as_integer(b); }},
-    {"&", 5, [](double a, double b) -> double { return as_integer(a) & as_integer(b); }},
-    {"==", 6, [](double a, double b) -> double { return a == b; }},
-    {"!=", 6, [](double a, double b) -> double { return a != b; }},
-    {"<<", 8, [](double a, double b) { return a * std::exp2(b); }},
-    {">>", 8, [](double a, double b) { return std::floor(a / std::exp2(b)); }},
-    {"<=", 7, [](double a, double b) -> double { return a <= b; }},
-    {">=", 7, [](double a, double b) -> double { return a >= b; }},
-    {"<", 7, [](double a, double b) -> double { return a < b; }},
-    {">", 7, [](double a, double b) -> double { return a > b; }},
-    {"+", 9, [](double a, double b) { return a + b; }},
-    {"-", 9, [](double a, double b) { return a - b; }},
-    {"*", 10, [](double a, double b) { return a * b; }},
-    {"/", 10, divide},
-    {"%", 10, [](double a, double b) { return std::fmod(a, divisor(b)); }},
-});
-
-class ExpressionReader {
+/// Gives the assembler's parser the operands that name what the machine holds.
+class OperandReader {
  public:
-  ExpressionReader(const Target& target, std::string_view text, uint32_t scope)
-      : target_(target), rest_(trim(text)), scope_(scope) {}
+  OperandReader(const Target& target, uint32_t scope) : target_(target), scope_(scope) {
+    assembly_.take_operand = [this](Lexer& lexer) { return take_operand(lexer); };
+  }
 
-  Datum read_all() {
-    // This also bounds the depth of the recursion.
-    constexpr size_t kMaxBytes = 500;
-    if (rest_.size() > kMaxBytes)
-      throw Error(fmt::format("The limit on an expression is {} bytes.", kMaxBytes));
-    Datum datum = read_binary(1);
-    if (!rest_.empty()) refuse();
-    return datum;
+  Datum read_all(Lexer& lexer) {
+    const Number number = assembler::take_value(lexer, assembly_);
+    lexer.expect_end();
+    return whole_ ? *whole_ : Datum::of(number, is_secret_);
   }
 
  private:
-  /// Adding 0 turns -0 into 0.
-  static Datum computed(double number, bool secret) { return {{number + 0.0}, {secret}}; }
-
-  static double scalar(const Datum& datum) {
-    if (datum.elements.size() != 1) throw Error("An array needs an index here.");
-    return datum.elements[0];
+  std::optional<Number> take_operand(Lexer& lexer) {
+    const bool is_first = lexer.offset() == 0;
+    const bool is_name = lexer.at(Token::Kind::Name) && lexer.following() != '(';
+    if (!is_name && lexer.peek().text != "$" && !lexer.at("*") && !lexer.at("&")) return std::nullopt;
+    const bool was_secret = std::exchange(is_secret_, false);
+    Datum datum = read(take_reference(lexer));
+    for (Datum::Item& item : datum.items) item.is_secret = item.is_secret || is_secret_;
+    is_secret_ = was_secret || datum.has_secret();
+    if (!is_first || !lexer.at(Token::Kind::End)) return datum.number();
+    whole_ = std::move(datum);
+    return Number{};
   }
 
-  Datum read_binary(int lowest) {
-    Datum left = read_unary();
+  int64_t take_index(Lexer& lexer) {
+    return static_cast<int64_t>(
+        std::min<assembler::Integer>(assembler::take_integer(lexer, assembly_), INT64_MAX));
+  }
+
+  static void add_names(std::string_view dotted, Reference& reference) {
+    for (size_t dot = 0; dot != dotted.npos; dotted.remove_prefix(dot + 1)) {
+      dot = dotted.find('.');
+      if (dot != 0) reference.steps.emplace_back(dotted.substr(0, dot));
+    }
+  }
+
+  Reference take_reference(Lexer& lexer) {
+    Reference reference;
+    reference.takes_address = lexer.accept("&");
+    while (lexer.accept("*")) ++reference.dereferences;
+    if (lexer.peek().text == "$") lexer.take();
+    add_names(assembler::unquoted(lexer.expect_variable("a name")), reference);
     for (;;) {
-      const auto* const found = std::ranges::find_if(
-          kOperators, [&](const BinaryOperator& it) { return rest_.starts_with(it.spelling); });
-      if (found == kOperators.end() || found->precedence < lowest) return left;
-      accept(found->spelling);
-      const Datum right = read_binary(found->precedence + 1);
-      const double number = found->apply(scalar(left), scalar(right));
-      left = computed(number, left.secret[0] || right.secret[0]);
+      if (lexer.accept("[")) {
+        reference.steps.emplace_back(take_index(lexer));
+        lexer.expect("]");
+      } else if (lexer.at(Token::Kind::Directive)) {
+        add_names(lexer.take(), reference);
+      } else if (lexer.rest().starts_with("->")) {
+        lexer.expect("-");
+        lexer.expect(">");
+        add_names(lexer.expect_name("a member"), reference);
+      } else {
+        break;
+      }
     }
+    if (lexer.peek().text != "@") return reference;
+    lexer.take();
+    reference.count = take_index(lexer);
+    if (*reference.count < 1) throw Error("A count is at least 1.");
+    return reference;
   }
 
-  Datum read_unary() {
-    if (accept("(")) {
-      Datum inner = read_binary(1);
-      if (!accept(")")) refuse();
-      return inner;
+  Datum read(const Reference& reference) const {
+    const auto head = std::get<std::string_view>(reference.steps[0]);
+    if (std::optional<SourcePart> part = target_.find_source_variable(head))
+      return read_source(*part, reference);
+    std::string name;
+    std::vector<int64_t> indexes;
+    for (const auto& step : reference.steps) {
+      if (const auto* index = std::get_if<int64_t>(&step)) indexes.push_back(*index);
+      if (const auto* part = std::get_if<std::string_view>(&step))
+        name += (name.empty() ? "" : ".") + std::string(*part);
     }
-    const bool negates = accept("-");
-    if (!negates && !accept("!")) return read_word();
-    const Datum operand = read_unary();
-    const double number = scalar(operand);
-    return computed(negates ? -number : number == 0, operand.secret[0]);
+    const std::optional<uint32_t> variable = target_.find_variable(name);
+    const std::optional<isa::Operand> reg = target_.find_register(name, scope_);
+    const std::optional<Number> constant =
+        name == "pc" ? Number::of_integer(target_.machine().position()) : find_label(name);
+    if (!variable && !reg && !constant)
+      throw Error(fmt::format("No register, alias or variable named {}.", quote(name)));
+    if (reference.takes_address || reference.dereferences > 0)
+      throw Error("* and & are for the variables of a compiled program.");
+    if (variable) return read_elements(*variable, indexes, reference.count);
+    if (!indexes.empty() || reference.count) throw Error(fmt::format("{} is not an array.", quote(name)));
+    return reg ? read_register(target_, *reg) : Datum::of(*constant, false);
   }
 
-  Datum read_word() {
-    accept("$");
-    const auto* const end =
-        std::ranges::find_if(rest_, [](char c) { return !isa::is_name_part(c) && c != '.'; });
-    const std::string_view word(rest_.begin(), end);
-    if (word.empty()) refuse();
-    accept(word);
-    if (!isa::is_name_start(word[0]))
-      return computed(decode(Type::F64, encode({.type = Type::F64}, 0, std::string(word)).bits), false);
-    if (const auto variable = target_.find_variable(word)) return read_elements(*variable);
-    if (const auto reg = target_.find_register(word, scope_)) {
-      const bool secret = target_.secrecy() != nullptr && target_.secrecy()->is_secret(*reg);
-      return {{static_cast<double>(target_.machine().read(*reg))},
-              {secret},
-              reg->width == 8 ? Type::U8 : Type::U16};
+  Datum read_source(SourcePart part, const Reference& reference) const {
+    const SourceValues values(target_.object(), target_.machine(), target_.secrecy());
+    for (const auto& step : std::span(reference.steps).subspan(1)) {
+      const auto* index = std::get_if<int64_t>(&step);
+      part = index != nullptr ? values.element(std::move(part), *index)
+                              : values.member(std::move(part), std::get<std::string_view>(step));
     }
-    if (word == "pc") return computed(target_.machine().position(), false);
-    throw Error(fmt::format("No register, alias or variable named {}.", quote(word)));
+    for (unsigned left = reference.dereferences; left > 0; --left) part = values.element(std::move(part), 0);
+    return reference.takes_address ? values.address_of(part) : values.read(part, reference.count.value_or(1));
   }
 
-  Datum read_elements(uint32_t variable) {
+  /// As for `ld`, one index counts in row order.
+  Datum read_elements(uint32_t variable, const std::vector<int64_t>& indexes,
+                      std::optional<int64_t> count) const {
     const Field field = field_of(target_.object().variables[variable]);
-    int64_t first = 0;
-    int64_t count = field.length;
-    bool secret_index = false;
-    if (accept("[")) {
-      const Datum index = read_binary(1);
-      if (!accept("]")) refuse();
-      first = as_integer(scalar(index));
-      count = accept("@") ? as_integer(scalar(read_unary())) : 1;
-      secret_index = index.secret[0];
+    const std::vector<Dimension> dimensions =
+        indexes.size() == 1 ? std::vector{Dimension{field.length}} : dimensions_of(field);
+    const auto require = [&](bool is_in_range) {
+      if (!is_in_range) throw Error(fmt::format("That is out of range for {}.", to_string(field)));
+    };
+    require(indexes.size() <= dimensions.size());
+    uint32_t first = 0;
+    uint32_t length = field.length;
+    for (size_t i = 0; i < indexes.size(); ++i) {
+      require(indexes[i] >= 0 && indexes[i] < dimensions[i].length);
+      length /= dimensions[i].length;
+      first += indexes[i] * length;
     }
-    if (first < 0 || count < 1 || first + count > field.length) {
-      throw Error(fmt::format("That is out of range for {}.", to_string(field)));
-    }
-    Datum datum = {.type = field.type};
-    for (int64_t element = first; element < first + count; ++element) {
-      datum.elements.push_back(decode(field.type, target_.machine().memory()[variable][element]));
-      datum.secret.push_back(
-          secret_index || (target_.secrecy() != nullptr && target_.secrecy()->is_secret(variable, element)));
-    }
-    return datum;
+    require(count.value_or(length) <= field.length - first);
+    return read_variable(target_, variable, first, count.value_or(length));
   }
 
-  bool accept(std::string_view token) {
-    if (!rest_.starts_with(token)) return false;
-    rest_ = trim(rest_.substr(token.size()));
-    return true;
-  }
-
-  [[noreturn]] void refuse() const {
-    throw Error(rest_.empty() ? "The expression is incomplete."
-                              : fmt::format("A syntax error near {}.", quote(rest_)));
+  /// A value that `.labels` or an enumeration names.
+  std::optional<Number> find_label(std::string_view name) const {
+    std::optional<Number> found;
+    const auto search = [&](const std::vector<Label>& labels, Type type) {
+      const auto label = std::ranges::find(labels, name, &Label::name);
+      if (!found && label != labels.end()) found = assembler::from_raw(label->bits, type);
+    };
+    for (const isa::Variable& variable : target_.object().variables)
+      search(variable.notation.labels, variable.type);
+    if (!target_.object().debug) return found;
+    for (const isa::DebugType& type : target_.object().debug->types) {
+      if (const auto* scalar = std::get_if<isa::DebugType::Scalar>(&type.shape))
+        search(scalar->labels, scalar->type);
+    }
+    return found;
   }
 
   const Target& target_;
-  std::string_view rest_;
   uint32_t scope_;
+  assembler::Assembly assembly_;
+  bool is_secret_ = false;      ///< Whether any operand so far is.
+  std::optional<Datum> whole_;  ///< The operand, if the expression is no more than one.
 };
-
-std::string format_element(double number, std::optional<Type> type, char format) {
-  if (format == 0) return fmt::to_string(number);
-  const int64_t bits =
-      type ? static_cast<int64_t>(encode({.type = *type}, 0, number).bits) : as_integer(number);
-  const bool is_byte = type && bytes_per_element(*type) == 1;
-  switch (format) {
-    case 'x':
-      return fmt::format("{:#x}", bits);
-    case 'o':
-      return fmt::format("{:#o}", bits);
-    case 't':
-      return fmt::format("{:b}", bits);
-    case 'u':
-      return fmt::to_string(bits);
-    case 'd':
-      return type ? fmt::to_string(decode(is_byte ? Type::I8 : Type::I16, bits)) : fmt::to_string(bits);
-    case 'f':
-      return fmt::to_string(type && !is_byte ? decode(Type::Q8_8, bits) : bits / 256.0);
-    case 'c':
-      return bits >= ' ' && bits <= '~' ? fmt::format("{} '{:c}'", bits, bits) : fmt::to_string(bits);
-    default:
-      throw Error(fmt::format("Undefined output format {}.", quote(std::string(1, format))));
-  }
-}
-
-/// "secret", "public", or which elements are secret, as in "secret: 0-3, 5".
-std::string format_secrecy(const std::vector<bool>& secret) {
-  std::vector<std::string> runs;
-  for (auto start = std::find(secret.begin(), secret.end(), true); start != secret.end();) {
-    const auto end = std::find(start, secret.end(), false);
-    if (end - start == std::ssize(secret)) return "secret";
-    const ptrdiff_t first = start - secret.begin();
-    runs.push_back(end - start == 1 ? fmt::to_string(first)
-                                    : fmt::format("{}-{}", first, end - secret.begin() - 1));
-    start = std::find(end, secret.end(), true);
-  }
-  return runs.empty() ? "public" : fmt::format("secret: {}", fmt::join(runs, ", "));
-}
 
 }  // namespace
 
 Datum evaluate_expression(const Target& target, std::string_view text, uint32_t scope) {
-  return ExpressionReader(target, text, scope).read_all();
+  if (text.size() > kMaxExpressionBytes)
+    throw Error(fmt::format("The limit on an expression is {} bytes.", kMaxExpressionBytes));
+  assembler::Source source;
+  try {
+    assembler::scan(source, trim(text), nullptr);
+    if (source.lines.size() != 1) throw Error("The expression is incomplete.");
+    Lexer lexer({source.lines.data()});
+    return OperandReader(target, scope).read_all(lexer);
+  } catch (assembler::SourceError& error) {
+    if (!source.lines.empty() && error.place.offset >= source.lines.back().end)
+      throw Error("The expression is incomplete.");
+    error.message[0] = static_cast<char>(std::toupper(error.message[0]));
+    throw Error(error.message + (error.message.ends_with('?') ? "" : "."));
+  }
 }
 
-std::string format_elements(const Datum& datum, char format) {
-  constexpr size_t kMaxShown = 200;
-  if (format == 's') {
-    std::string text;
-    for (const double number : datum.elements) text += static_cast<char>(as_integer(number));
-    return quote(text.substr(0, text.find('\0')));
+Datum read_register(const Target& target, const isa::Operand& reg) {
+  const bool is_secret = target.secrecy() != nullptr && target.secrecy()->is_secret(reg);
+  return {{{target.machine().read(reg), type_of(target.object(), reg), is_secret}}};
+}
+
+Datum read_variable(const Target& target, uint32_t variable, uint32_t first, uint32_t count) {
+  Datum datum = {.field = field_of(target.object().variables[variable]), .first = first};
+  for (uint32_t element = first; element < datum.field->length && element - first < count; ++element) {
+    datum.items.push_back({target.machine().memory()[variable][element], datum.field->type,
+                           target.secrecy() != nullptr && target.secrecy()->is_secret(variable, element)});
   }
-  std::vector<std::string> shown;
-  for (const double number : std::span(datum.elements).first(std::min(datum.elements.size(), kMaxShown))) {
-    shown.push_back(format_element(number, datum.type, format));
-  }
-  if (datum.elements.size() > kMaxShown) shown.emplace_back("...");
-  return fmt::to_string(fmt::join(shown, ", "));
+  return datum;
 }
 
 std::string format_datum(const Target& target, const Datum& datum, char format) {
-  const std::string elements = format_elements(datum, format);
-  return target.secrecy() != nullptr ? fmt::format("{} ({})", elements, format_secrecy(datum.secret))
-                                     : elements;
+  return target.secrecy() != nullptr ? format_with_secrecy(datum, format) : format_elements(datum, format);
 }
 
 }  // namespace lutra::api

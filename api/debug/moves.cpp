@@ -10,12 +10,6 @@
 namespace lutra::api {
 namespace {
 
-uint64_t one_count(std::string_view text) {
-  const std::vector<uint64_t> counts = parse_counts(text);
-  if (counts.size() > 1) throw Error("One number is needed.");
-  return counts.empty() ? 1 : counts[0];
-}
-
 /// Splits "WHAT if CONDITION".
 std::pair<std::string, std::string> split_condition(std::string_view text) {
   const std::string padded = fmt::format(" {} ", text);
@@ -46,10 +40,31 @@ std::vector<uint64_t> parse_counts(std::string_view text) {
   return counts;
 }
 
+uint64_t one_count(std::string_view text) {
+  const std::vector<uint64_t> counts = parse_counts(text);
+  if (counts.size() > 1) throw Error("One number is needed.");
+  return counts.empty() ? 1 : counts[0];
+}
+
 Session::Session(const Program& program, const Values& values, std::ostream& out,
                  const MachineOptions& options)
     : target_(program, values, options), breakpoints_(target_), out_(out) {
-  show_stop();
+  start("");
+}
+
+Session::Depth Session::depth() const {
+  return {target_.machine().calls().size(),
+          target_.source() != nullptr ? target_.source()->inlined_depth() : 0};
+}
+
+bool Session::is_in_view() const { return api::is_in_view(target_.object(), target_.machine().position()); }
+
+/// A compiled program starts at its first line, once its arguments are in place.
+void Session::restart() {
+  target_.restart();
+  while (!target_.machine().ended() && !is_in_view() && target_.machine().steps() < target_.max_steps())
+    out_ << target_.step();
+  breakpoints_.reset_watches();
 }
 
 void Session::require_running() const {
@@ -58,7 +73,7 @@ void Session::require_running() const {
 
 bool Session::advance(const std::function<bool()>& arrived) {
   for (uint64_t steps = 1;; ++steps) {
-    if (const std::string warning = target_.step(); !warning.empty()) out_ << warning << '\n';
+    out_ << target_.step();
     std::string report = breakpoints_.check();
     if (interrupted_.exchange(false)) report += "Interrupted.\n";
     if (report.empty() && !target_.machine().ended()) {
@@ -73,14 +88,12 @@ bool Session::advance(const std::function<bool()>& arrived) {
 }
 
 void Session::start(Text) {
-  target_.restart();
-  breakpoints_.reset_watches();
+  restart();
   show_stop();
 }
 
 void Session::run(Text) {
-  target_.restart();
-  breakpoints_.reset_watches();
+  restart();
   const std::string report = breakpoints_.check();
   if (report.empty() && !target_.machine().ended()) return resume("");
   out_ << report;
@@ -100,38 +113,52 @@ void Session::resume(Text count) {
   advance([] { return false; });
 }
 
-void Session::repeat(Text count, bool over_calls) {
+void Session::repeat(Text count, bool over_calls, bool by_lines) {
   require_running();
+  const auto line = [&] {
+    const isa::Location& location = target_.object().code[target_.machine().position()].location;
+    return std::pair(location.file, location.line);
+  };
   interrupted_ = false;
   for (uint64_t left = one_count(count); left > 0; --left) {
-    const size_t depth = target_.machine().calls().size();
-    if (!advance([&] { return !over_calls || target_.machine().calls().size() <= depth; })) return;
+    const Depth from = depth();
+    const auto from_line = line();
+    const auto arrived = [&] {
+      if (!by_lines) return !over_calls || depth().first <= from.first;
+      return is_in_view() && (!over_calls || depth() <= from) && (line() != from_line || depth() != from);
+    };
+    if (!advance(arrived)) return;
   }
   show_stop();
 }
 
-void Session::step(Text count) { repeat(count, false); }
-
-void Session::next(Text count) { repeat(count, true); }
+void Session::step(Text count) { repeat(count, false, target_.source() != nullptr); }
+void Session::next(Text count) { repeat(count, true, target_.source() != nullptr); }
+void Session::step_instruction(Text count) { repeat(count, false, false); }
+void Session::next_instruction(Text count) { repeat(count, true, false); }
 
 void Session::finish(Text) {
   require_running();
-  const size_t depth = target_.machine().calls().size();
-  if (depth == 0) throw Error("\"finish\" is not meaningful outside a call.");
+  const size_t frames = target_.backtrace().size() - target_.selected_frame();
+  if (frames <= 1) throw Error("\"finish\" is not meaningful outside a call.");
+  const Depth from = depth();
   interrupted_ = false;
-  if (advance([&] { return target_.machine().calls().size() < depth; })) show_stop();
+  if (advance([&] { return depth() < from && is_in_view() && target_.backtrace().size() < frames; }))
+    show_stop();
 }
 
 void Session::until(Text place) {
   require_running();
   const vm::Interpreter& machine = target_.machine();
   const std::vector<uint32_t> goals = place.empty() ? std::vector<uint32_t>() : target_.locate(place);
-  const size_t depth = machine.calls().size();
+  const Depth from_depth = depth();
   const uint32_t from = machine.position();
   const auto arrived = [&] {
-    if (machine.calls().size() < depth) return true;
-    if (goals.empty()) return machine.calls().size() == depth && machine.position() > from;
-    return std::ranges::binary_search(goals, machine.position());
+    if (depth() < from_depth) return is_in_view();
+    if (!goals.empty()) return std::ranges::binary_search(goals, machine.position());
+    const std::vector<isa::Instruction>& code = target_.object().code;
+    return depth() == from_depth && machine.position() > from && is_in_view() &&
+           (target_.source() == nullptr || code[machine.position()].location.line > code[from].location.line);
   };
   interrupted_ = false;
   if (advance(arrived)) show_stop();

@@ -25,6 +25,8 @@ class Session {
   void resume(Text count);
   void step(Text count);
   void next(Text count);
+  void step_instruction(Text count);
+  void next_instruction(Text count);
   void finish(Text);
   void until(Text place);
 
@@ -47,7 +49,9 @@ class Session {
   void list(Text place);
   void disassemble(Text);
   void backtrace(Text);
-  void frame(Text);
+  void frame(Text number);
+  void up(Text count);
+  void down(Text count);
 
  private:
   struct Display {
@@ -58,11 +62,18 @@ class Session {
   /// Runs at least one instruction, and then until `arrived`. Returns false if something else stopped it,
   /// which has then been reported.
   bool advance(const std::function<bool()>& arrived);
-  void repeat(Text count, bool over_calls);
+  /// Calls in progress, and then the inlined calls within the last.
+  using Depth = std::pair<size_t, size_t>;
+  Depth depth() const;
+  bool is_in_view() const;
+  void restart();
+  void repeat(Text count, bool over_calls, bool by_lines);
   void require_running() const;
   void add_breakpoint(Text arguments, bool is_temporary);
   std::vector<uint64_t> chosen_breakpoints(Text numbers) const;
 
+  void show_frame(size_t number);
+  void show_source_variables(bool are_global, bool only_secrets);
   void show_stop();
   void show_end();
   void show_display(uint64_t number, const Display& display);
@@ -82,6 +93,8 @@ class Session {
 
 /// Splits off the first word of `text`, which keeps the rest.
 std::string_view take_word(std::string_view& text);
+/// One positive whole number, or 1 if there is none.
+uint64_t one_count(std::string_view text);
 /// Positive whole numbers between blanks.
 std::vector<uint64_t> parse_counts(std::string_view text);
 

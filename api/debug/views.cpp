@@ -23,15 +23,16 @@ char take_format(std::string_view& text) {
   return word[1];
 }
 
-bool has_secret(const Datum& datum) {
-  return std::find(datum.secret.begin(), datum.secret.end(), true) != datum.secret.end();
+std::string call_line(const Target& target, size_t number, const Target::Call& call) {
+  return fmt::format("#{}  {} at {}:{}\n", number, call.routine, target.object().files[call.file].name,
+                     call.line);
 }
 
 }  // namespace
 
 std::string Session::source_line(uint32_t file, uint32_t line) const {
   const std::vector<std::string_view>& lines = target_.lines_of(file);
-  return fmt::format("{}\t{}\n", line, line <= lines.size() ? lines[line - 1] : "");
+  return fmt::format("{}\t{}\n", line, line - 1 < lines.size() ? lines[line - 1] : "");
 }
 
 std::string Session::shown(const Display& display) const {
@@ -98,31 +99,53 @@ void Session::undisplay(Text numbers) {
 /// Those that the program writes: the others stay 0.
 void Session::show_registers(bool only_secrets) {
   const uint32_t position = target_.machine().position();
-  std::map<std::pair<unsigned, unsigned>, isa::Operand> written;
-  for (const isa::Instruction& instruction : target_.object().code) {
-    const isa::Operand& reg = instruction.destination;
-    if (reg.kind == isa::Operand::Kind::Register) written[{reg.width, reg.value}] = reg;
+  const isa::Object& object = target_.object();
+  std::set<uint32_t> written;
+  for (const isa::Instruction& instruction : object.code) {
+    if (instruction.destination.is_register()) written.insert(instruction.destination.register_index());
   }
-  for (const auto& [order, reg] : written) {
-    const std::string name = register_name(reg);
-    const Datum datum = evaluate_expression(target_, name, position);
-    if (only_secrets && !has_secret(datum)) continue;
+  for (const uint32_t index : written) {
+    const isa::Operand reg = object.register_at(index);
+    const Datum datum = read_register(target_, reg);
+    if (only_secrets && !datum.has_secret()) continue;
     std::set<std::string> aliases;
-    for (const isa::Symbol& symbol : target_.object().symbols) {
+    for (const isa::Symbol& symbol : object.symbols) {
       if (symbol.kind == isa::Symbol::Kind::Label || symbol.value != reg.value) continue;
-      if (register_name(*target_.find_register(symbol.name, position)) == name) aliases.insert(symbol.name);
+      if (target_.find_register(symbol.name, position) == reg) aliases.insert(symbol.name);
     }
-    out_ << fmt::format("{:<4}{:<8}{}", name, format_elements(datum, 'x'), format_datum(target_, datum));
+    out_ << fmt::format("{:<3} {:<7} {}", isa::register_name(object, reg), format_elements(datum, 'x'),
+                        format_datum(target_, datum));
     for (const std::string& alias : aliases) out_ << "  " << alias;
     out_ << '\n';
   }
 }
 
 void Session::show_variables(bool only_secrets) {
-  for (const isa::Variable& variable : target_.object().variables) {
-    if (variable.storage == isa::Storage::Const) continue;
-    if (!only_secrets || has_secret(evaluate_expression(target_, variable.name, 0)))
-      out_ << shown({variable.name});
+  const std::vector<isa::Variable>& variables = target_.object().variables;
+  for (uint32_t index = 0; index < variables.size(); ++index) {
+    if (variables[index].storage == isa::Storage::Const) continue;
+    const Datum datum = read_variable(target_, index);
+    if (!only_secrets || datum.has_secret())
+      out_ << fmt::format("{} = {}\n", variables[index].name, format_datum(target_, datum));
+  }
+}
+
+void Session::show_source_variables(bool are_global, bool only_secrets) {
+  const SourceState& source = *target_.source();
+  const std::vector<SourceFrame> frames = source.frames();
+  if (!are_global && target_.selected_frame() >= frames.size()) return;
+  const SourceFrame* frame = are_global ? nullptr : &frames[target_.selected_frame()];
+  const SourceValues values(target_.object(), target_.machine(), target_.secrecy());
+  for (const uint32_t index : source.variables_of(frame)) {
+    const isa::DebugVariable& variable = source.info().variables[index];
+    try {
+      const Datum datum =
+          values.read({variable.type, source.whereabouts_of(index, are_global ? 0 : frame->depth)});
+      if (!only_secrets || datum.has_secret())
+        out_ << fmt::format("{} = {}\n", variable.name, format_datum(target_, datum));
+    } catch (const Error& error) {
+      out_ << fmt::format("{} = <{}>\n", variable.name, error.what());
+    }
   }
 }
 
@@ -134,11 +157,17 @@ void Session::info(Text topic) {
   } else if (is("registers")) {
     if (topic.empty()) show_registers(false);
     while (!topic.empty()) print(take_word(topic));
+  } else if (target_.source() != nullptr && (is("variables") || is("locals") || is("args"))) {
+    show_source_variables(is("variables"), false);
   } else if (is("variables") || is("locals")) {
     show_variables(false);
   } else if (is("secrets")) {
     if (target_.secrecy() == nullptr)
       throw Error("A run would refuse this program, so its secrets are unknown.");
+    if (target_.source() != nullptr) {
+      for (const bool are_global : {false, true}) show_source_variables(are_global, true);
+      return;
+    }
     show_registers(true);
     show_variables(true);
   } else if (is("display")) {
@@ -148,7 +177,8 @@ void Session::info(Text topic) {
   } else if (is("stack")) {
     backtrace("");
   } else {
-    throw Error("\"info\" takes breakpoints, registers, variables, secrets, display, frame or stack.");
+    throw Error(
+        "\"info\" takes breakpoints, registers, variables, locals, secrets, display, frame or stack.");
   }
 }
 
@@ -195,24 +225,25 @@ void Session::disassemble(Text) {
 }
 
 void Session::backtrace(Text) {
-  const vm::Interpreter& machine = target_.machine();
-  if (machine.position() >= target_.object().code.size()) throw Error("No stack.");
-  const std::span<const uint32_t> calls = machine.calls();
-  for (size_t depth = 0; depth <= calls.size(); ++depth) {
-    const size_t outer = calls.size() - depth;
-    const uint32_t instruction = depth == 0 ? machine.position() : calls[outer];
-    const std::string routine =
-        outer == 0 ? "<start>" : target_.routine_of(target_.object().code[calls[outer - 1]].target);
-    out_ << fmt::format("#{}  {} at {}\n", depth, routine, target_.place_of(instruction));
-  }
+  const std::vector<Target::Call> calls = target_.backtrace();
+  if (calls.empty()) throw Error("No stack.");
+  for (size_t number = 0; number < calls.size(); ++number) out_ << call_line(target_, number, calls[number]);
 }
 
-void Session::frame(Text) {
-  const uint32_t position = target_.machine().position();
-  if (position >= target_.object().code.size()) throw Error("No stack.");
-  const isa::Location& location = target_.object().code[position].location;
-  out_ << fmt::format("#0  {} at {}\n", target_.routine_of(position), target_.place_of(position))
-       << source_line(location.file, location.line);
+void Session::show_frame(size_t number) {
+  std::vector<Target::Call> calls = target_.backtrace();
+  if (calls.empty()) throw Error("No stack.");
+  if (number >= calls.size()) throw Error("No such frame.");
+  if (number == 0 && target_.source() == nullptr)
+    calls[0].routine = target_.routine_of(target_.machine().position());
+  target_.select_frame(number);
+  out_ << call_line(target_, number, calls[number]) << source_line(calls[number].file, calls[number].line);
 }
+
+void Session::frame(Text number) {
+  show_frame(number.empty() ? target_.selected_frame() : number == "0" ? 0 : one_count(number));
+}
+void Session::up(Text count) { show_frame(target_.selected_frame() + one_count(count)); }
+void Session::down(Text count) { show_frame(target_.selected_frame() - one_count(count)); }
 
 }  // namespace lutra::api

@@ -33,8 +33,9 @@ struct MachineOptions {
 
 struct SimulateOptions {
   bool fold = false;  ///< As for a run.
-  MessageSink trace;  ///< Takes a line for each instruction executed.
+  MessageSink trace;  ///< Takes a line for each instruction executed, or each line of a C program.
   std::stop_token stop;
+  MessageSink print;  ///< Takes what `printf` writes, with its own newlines.
 };
 
 struct EncryptOptions {

@@ -34,6 +34,75 @@ TEST_CASE("a bound counts returns in a row, and starts again on any other arriva
   CHECK(loops[0].highest == 2);
 }
 
+/// The warnings of a program that has loaded a, b and c into w0, w1 and w2, and stores w0. It runs twice.
+std::string wrap_warnings(const std::string& body,
+                          std::initializer_list<std::string_view> values = {"a=50", "b=60", "c=70"}) {
+  std::string warnings;
+  const Program program =
+      Program::assemble(".input q8.8 a, b, c\n.input u8 n\n.output q8.8 out\nld w0, a\nld w1, b\nld w2, c\n" +
+                            body + "\nst out, w0",
+                        "q.lasm");
+  Values both = values_of(values);
+  both.add_records(2, [](uint64_t) { return Record{{"n", "200"}}; });
+  Machine({.warn = [&](std::string_view message) {
+    warnings += message.substr(0, message.find(": warning: fixed-point"));
+  }}).simulate(program, both, [](const Outcome&) {});
+  return warnings;
+}
+
+TEST_CASE("fixed-point arithmetic that wraps is warned of once, at the line where it began") {
+  const std::string sum = "add w0, w0, w1\nadd w0, w0, w2\n";
+  CHECK(wrap_warnings(sum + "sdiv w0, w0, 3") == "q.lasm:8:1");
+  CHECK(wrap_warnings(sum + "qmul w0, w0, q(1.0 / 3)") == "q.lasm:8:1");
+  CHECK(wrap_warnings(sum) == "q.lasm:8:1");
+  CHECK(wrap_warnings(sum + ".var u16 t\nst t, w0\nld w3, t\nmov w0, 0\nbslt w3, 0, 1f\n1:") == "q.lasm:8:1");
+  CHECK(wrap_warnings("qmul w0, w0, w1") == "q.lasm:7:1");
+  CHECK(wrap_warnings("ld r0, n\nzext w0, r0\nshl w0, w0, 8") == "q.lasm:9:1");
+  CHECK(wrap_warnings("neg w0, w0", {"a=-128", "b=0", "c=0"}) == "q.lasm:7:1");
+}
+
+TEST_CASE("a wrap that does no harm, or is meant, raises no warning") {
+  const std::string sum = "add w0, w0, w1\nadd w0, w0, w2\n";
+  for (const std::string& body : {
+           sum + "sub w0, w0, w1",
+           sum + "div w0, w0, 3",
+           sum + "and w0, w0, 0xff",
+           sum + "csel w0, r0, w0, w1",
+           sum + ".output u16 checksum\nst checksum, w0\nmov w0, 0",
+           std::string("saddsat w0, w0, w1\nsaddsat w0, w0, w2"),
+           std::string(".reg i32 x, y\nsext x, w1\nsext y, w2\nadd x, x, y\nsdiv x, x, 2\ntrunc w0, x"),
+           std::string("ld r0, n\nzext w0, r0\nmul w0, w0, 25173\nadd w0, w0, 13849\nsar w0, w0, 7"),
+           std::string("mov w3, 30000\nadd w3, w3, w3\nblt w3, 5, 1f\n1:"),
+       }) {
+    CHECK_MESSAGE(wrap_warnings(body) == "", body);
+  }
+}
+
+TEST_CASE("print writes what printf would") {
+  const Program program =
+      Program::assemble(R"(.const char format[] = "%d|%-5u|%02hhx|%lld|%*.*s|%c|%8.3f|%%|%s|%d\n", 0
+.const char text[] = "hello", 0
+.const u64 arguments[] = 0xffffffff, 7, 0x10a, 1 << 63, 4, 2, address(text), 'x', 0x3ff8000000000000, 0
+        print address(format), address(arguments))");
+  std::string printed;
+  simulated(program, {}, Format::Json, {.print = [&](std::string_view text) { printed += text; }});
+  CHECK(printed == "-1|7    |0a|-9223372036854775808|  he|x|   1.500|%|(null)|(invalid)\n");
+}
+
+TEST_CASE("a fault says what was wrong with an address") {
+  const auto fault_of = [](const std::string& body) {
+    std::string message;
+    machine().simulate(Program::assemble(".var u8 v[4]\n.const u8 k = 1\n.reg u64 p\n" + body), {},
+                       [&](const Outcome& outcome) { message = outcome.fault.value_or(Fault{}).message; });
+    return message;
+  };
+  check_has(fault_of("load r0, p"), "at line 4, a load went through a null pointer");
+  check_has(fault_of("store w0, address(v), 3"), "a store at byte 3 went outside v, which has 4 bytes");
+  check_has(fault_of("store r0, address(k)"), "k, which is read-only");
+  check_has(fault_of("alloc p, 1\nfree p\nload r0, p"), "dangling");
+  check_has(fault_of("assert p, \"no good\""), "at line 4, no good");
+}
+
 TEST_CASE("an index out of range does not wrap, and is warned of once") {
   const Program program = Program::assemble(R"(.state u8 v[2], i
 .output u8 got
