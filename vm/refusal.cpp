@@ -9,13 +9,16 @@ namespace lutra::vm {
 
 std::string refusal_at(const isa::Object& object, uint32_t instruction, std::span<const uint32_t> calls,
                        std::string_view message) {
-  std::string text = isa::annotate(object, object.code[instruction].location, "error", message);
-  std::vector<uint32_t> shown = {instruction};  // A recursion's calls are shown once.
+  std::vector<uint32_t> chain = {instruction};
   for (auto call = calls.rbegin(); call != calls.rend(); ++call) {
-    if (std::ranges::count(shown, *call) > 0) continue;
-    shown.push_back(*call);
-    text += "\n" + isa::annotate(object, object.code[*call].location, "note", "called from here");
+    if (std::ranges::count(chain, *call) == 0) chain.push_back(*call);  // A recursion's calls are shown once.
   }
+  // Library code comes with no text, and the user can change only the call to it.
+  std::erase_if(chain, [&](uint32_t at) { return object.files[object.code[at].location.file].text.empty(); });
+  if (chain.empty()) chain = {instruction};
+  std::string text = isa::annotate(object, object.code[chain.front()].location, "error", message);
+  for (const uint32_t call : std::span(chain).subspan(1))
+    text += "\n" + isa::annotate(object, object.code[call].location, "note", "called from here");
   return text;
 }
 

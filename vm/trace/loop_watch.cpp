@@ -87,12 +87,15 @@ bool LoopWatch::has_come_round() {
   return false;
 }
 
-std::string LoopWatch::say(uint32_t instruction, std::string_view severity, std::string_view message) const {
-  return isa::annotate(*job_.object, code_[instruction].location, severity, message);
+/// A note on a line of its own; nothing for library code, which has no text to show.
+std::string LoopWatch::note_at(uint32_t instruction, std::string_view message) const {
+  const isa::Location& location = code_[instruction].location;
+  if (job_.object->files[location.file].text.empty()) return "";
+  return "\n" + isa::annotate(*job_.object, location, "note", message);
 }
 
 void LoopWatch::refuse(const Loop& loop, uint64_t since) const {
-  const std::string back = "\n" + say(loop.latch, "note", "control goes back from here");
+  const std::string back = note_at(loop.latch, "control goes back from here");
   const auto refusal = [&](const std::string& message) {
     return refusal_at(*job_.object, loop.head, loop.calls, message);
   };
@@ -106,7 +109,7 @@ void LoopWatch::refuse(const Loop& loop, uint64_t since) const {
       : job_.object->debug ? "put `LUTRA_BOUND(n)` before it to let its body run n times, or pass --bound n"
                            : "put `.bound K` before it to allow K more turns";
   const std::string why =
-      secret_branch_ == loop.latch ? "" : "\n" + say(secret_branch_, "note", "this branch is on a secret");
+      secret_branch_ == loop.latch ? "" : note_at(secret_branch_, "this branch is on a secret");
   throw Unbounded(refusal(fmt::format("only secret data can end this loop; {}", cure)) + why + back,
                   loop.head, false);
 }
@@ -119,7 +122,7 @@ void LoopWatch::refuse_long_run() const {
   if (!outermost_ || on_secret_ <= kept_at_ || code_[outermost_->head].bound) throw ProgramError(message);
   const std::string hint = fmt::format("if only secret data can end this loop, it needs a `{}`",
                                        job_.object->debug ? "LUTRA_BOUND" : ".bound");
-  throw ProgramError(message + "\n" + say(outermost_->head, "note", hint));
+  throw ProgramError(message + note_at(outermost_->head, hint));
 }
 
 }  // namespace lutra::vm

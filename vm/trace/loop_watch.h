@@ -37,7 +37,7 @@ class LoopWatch {
   bool has_public_exit(const Loop& loop) const;
   bool has_come_round();
   [[noreturn]] void refuse(const Loop& loop, uint64_t since) const;
-  std::string say(uint32_t instruction, std::string_view severity, std::string_view message) const;
+  std::string note_at(uint32_t instruction, std::string_view message) const;
 
   const Job& job_;
   const std::vector<isa::Instruction>& code_;
