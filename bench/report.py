@@ -1,8 +1,9 @@
 #!/usr/bin/env python3
 """Measures the figures of docs/performance.md, and prints them as Markdown tables.
 
-instructions  every instruction at both widths
-programs      every sample in programs/, with the optimiser and without
+instructions  an instruction of each kind, at every width
+programs      every sample in programs/
+columns       sums over a thousand values, as one array and folded
 scaling       two threads against one, and a loop against ten times its length
 peer [SVG]    Lutra beside TFHE-rs, which cargo builds (about ten minutes, once); SVG takes a chart
 """
@@ -25,11 +26,28 @@ LUTRA = os.environ.get("LUTRA", str(ROOT / "build/release/bin/lutra"))
 
 # Table 14 of Wang et al., "Refined TFHE Leveled Homomorphic Evaluation and Its Application": its estimates
 # for bytes with every operand secret, in ms on one core of an i9-11900K.
-PUBLISHED = {
-    **dict.fromkeys("and or xor shl shr sar rol ror eq lt lte gt gte csel min max add sub".split(), 227.05),
-    **dict.fromkeys("mul mulm div div4 mod mod4".split(), 227.05),
-    **dict.fromkeys(["neg", "abs", "lut"], 112.74),
-    **dict.fromkeys(["cdup", "ncdup"], 70.71),
+PUBLISHED = {**dict.fromkeys("and add min lt csel shl mul mulm div".split(), 227.05), "lut": 112.74}
+
+KINDS = "and add min lt csel shl popcnt mul mulm div lut".split()
+
+COLUMN = """.equ N = 1000
+.input u32 v[N]
+.state u{width} total
+.reg u32 i, x
+.reg u{width} term, sum
+ld sum, total
+1: ld x, v[i]
+{term}
+add sum, sum, term
+add i, i, 1
+blt i, N, 1b
+st total, sum
+"""
+COLUMNS = {
+    "the sum of 32-bit values": COLUMN.format(width=32, term="mov term, x"),
+    "the 64-bit sum of the squares of their low 20 bits": COLUMN.format(
+        width=64, term="and x, x, 0xfffff\nmulw term, x, x"
+    ),
 }
 
 LOOP = """.equ N = 1
@@ -61,8 +79,8 @@ def print_table(header: Sequence[str], rows: Iterable[Sequence[object]]) -> None
 
 def sample_values(path: Path) -> list[str]:
     """Those of the first case in a sample's comments."""
-    lines = re.findall(r"(?:^; in: .*\n)+", path.read_text(), re.MULTILINE)[0]
-    return list(lines.replace("; in:", "").split())
+    lines = re.findall(r"(?:^(?:;|//) in: .*\n)+", path.read_text(), re.MULTILINE)[0]
+    return [word for line in lines.splitlines() for word in line.split()[2:]]
 
 
 class Runs:
@@ -77,13 +95,13 @@ class Runs:
         inputs, result, stats = (self.folder / name for name in ("in.ct", "out.ct", "stats.json"))
         secret = ("--key", self.folder / "secret.key")
         output(LUTRA, "encrypt", *program, *secret, *values, "-o", inputs)
-        lines = re.findall(r"^\.public\s+\S+([^;\n]*)", Path(str(program[0])).read_text(), re.MULTILINE)
-        declared = re.findall(r"\w+", " ".join(lines))
+        listing = output(LUTRA, "asm", *program, "--listing")
+        declared = re.findall(r"^\.public\s+\S+ (\w+)", listing, re.MULTILINE)
         public = [value for value in values if value.split("=")[0] in declared]
         line = [LUTRA, "run", *program, "--key", self.folder / "server.key", inputs, *public, *options]
         process = subprocess.Popen([str(word) for word in (*line, "--stats", stats, "-o", result)])
         _, process.returncode, usage = os.wait4(process.pid, 0)
-        right = output(LUTRA, "sim", *program, *values)
+        right = output(LUTRA, "sim", *program, *values, *(word for word in options if word == "--fold"))
         if process.returncode != 0 or output(LUTRA, "decrypt", *secret, result) != right:
             raise SystemExit(f"{program[0]} failed, or gave a wrong result")
         return json.loads(stats.read_text()) | {"megabytes": usage.ru_maxrss / 1024}
@@ -97,8 +115,8 @@ class Runs:
             runs.append(self.once(program, values, [*options, "--threads", threads or self.threads]))
         return sorted(runs, key=lambda run: run["seconds"])[len(runs) // 2]
 
-    def sample(self, path: Path, *options: str) -> Any:
-        return self.median([path], sample_values(path), *options)
+    def sample(self, path: Path) -> Any:
+        return self.median([path], sample_values(path))
 
 
 def latencies(threads: int, names: Iterable[str] = ()) -> dict[str, Any]:
@@ -107,40 +125,43 @@ def latencies(threads: int, names: Iterable[str] = ()) -> dict[str, Any]:
 
 
 def report_instructions(threads: int) -> None:
-    cells: dict[str, dict[str, list[str]]] = {}
-    for name, row in latencies(threads).items():
-        mnemonic, width = re.findall(r"(.+?)_?(8|16)$", name)[0]
-        cells.setdefault(mnemonic, {})[width] = [f"{row['ms']:.1f}", f"{row['cold_ms']:.1f}"]
-    print_table(
-        ["Instruction", "8: `ms`", "8: `cold_ms`", "8: published", "16: `ms`", "16: `cold_ms`"],
-        (
-            [f"`{name}`", *by.get("8", ["", ""]), PUBLISHED.get(name, ""), *by.get("16", ["", ""])]
-            for name, by in cells.items()
-        ),
-    )
+    def row(kind: str) -> list[object]:
+        widths = (8, 16) if kind == "lut" else (8, 16, 32, 64)
+        rows = list(latencies(threads, (f"{kind}{width}" for width in widths)).values())
+        times = [f"{row['ms']:.1f}" for row in rows] + [""] * (4 - len(rows))
+        return [f"`{kind}`", *times, f"{rows[0]['cold_ms']:.1f}", PUBLISHED.get(kind, "")]
+
+    print_table(["Instruction", "8", "16", "32", "64", "8, cold", "8, published"], map(row, KINDS))
 
 
 def report_programs(runs: Runs) -> None:
     def row(path: Path) -> list[object]:
-        on, off = runs.sample(path), runs.sample(path, "-O0")
+        run = runs.sample(path)
         cost = json.loads(
             output(LUTRA, "cost", path, *sample_values(path), "--json", "--threads", runs.threads)
         )
-        times = (on["seconds"], cost["seconds"], on["planning_seconds"], off["seconds"])
-        counts = (on["blind_rotations"], on["cmuxes"], off["blind_rotations"])
-        return [f"`{path.stem}`", *(f"{1000 * time:.1f}" for time in times), *counts]
+        times = (run["seconds"], cost["seconds"], run["planning_seconds"])
+        counts = (run["blind_rotations"], run["cmuxes"], round(run["megabytes"]))
+        return [f"`{path.name}`", *(f"{1000 * time:.0f}" for time in times), *counts]
 
-    header = [
-        "Program",
-        "ms",
-        "predicted",
-        "planning",
-        "ms, `-O0`",
-        "refreshes",
-        "CMuxes",
-        "refreshes, `-O0`",
-    ]
-    print_table(header, map(row, sorted((ROOT / "programs").glob("*.lasm"))))
+    header = ["Program", "ms", "predicted", "planning", "refreshes", "CMuxes", "MB"]
+    print_table(header, map(row, sorted((ROOT / "programs").glob("*.*"))))
+
+
+def report_columns(runs: Runs) -> None:
+    numbers = [str(i * 2654435761 % 2**32) for i in range(1000)]
+    path, table = runs.folder / "column.lasm", runs.folder / "column.csv"
+    table.write_text("\n".join(["v", *numbers, ""]))
+
+    def row(name: str) -> list[object]:
+        path.write_text(COLUMNS[name])
+        array = runs.median([path], ["total=0", "v=" + ",".join(numbers)])
+        fold = runs.median([path, "-D", "N=1"], ["total=0", "--inputs", str(table)], "--fold")
+        times = (array["seconds"], array["planning_seconds"], fold["seconds"])
+        return [name, *(f"{1000 * time:.0f}" for time in times), array["blind_rotations"]]
+
+    header = ["Over 1,000 values", "ms, one array", "planning", "ms, `--fold`", "refreshes"]
+    print_table(header, map(row, COLUMNS))
 
 
 def report_scaling(runs: Runs) -> None:
@@ -210,7 +231,7 @@ def main() -> None:
     parser = argparse.ArgumentParser(
         description=__doc__, formatter_class=argparse.RawDescriptionHelpFormatter
     )
-    parser.add_argument("report", choices=["instructions", "programs", "scaling", "peer"])
+    parser.add_argument("report", choices=["instructions", "programs", "columns", "scaling", "peer"])
     parser.add_argument("svg", nargs="?", type=Path)
     parser.add_argument("--threads", type=int, default=2)
     arguments = parser.parse_args()
@@ -220,7 +241,8 @@ def main() -> None:
         runs = Runs(Path(folder), arguments.threads)
         if arguments.report == "peer":
             return report_peer(runs, arguments.svg)
-        return report_programs(runs) if arguments.report == "programs" else report_scaling(runs)
+        reports = {"programs": report_programs, "columns": report_columns, "scaling": report_scaling}
+        return reports[arguments.report](runs)
 
 
 if __name__ == "__main__":
