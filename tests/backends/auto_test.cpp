@@ -7,8 +7,8 @@
 namespace lutra::vm::testing {
 namespace {
 
-/// A millisecond a table when it is full, which is far below a refresh.
-const FlatQuotes kCheapBatches(1000, 1);
+/// A quarter of a millisecond a table when it is full, which is far below a refresh.
+const FlatQuotes kCheapBatches(1000, 0.25);
 
 void offer_cheap_batches(Trial& trial, uint64_t records) {
   trial.job.dispatch.catalogue.set(Backend::Amortized, kCheapBatches);
@@ -19,6 +19,23 @@ void offer_cheap_batches(Trial& trial, uint64_t records) {
 std::vector<Backend> needed_by(const Trial& trial) {
   return needs_of(trial.job, runtime::lhe::default_parameters()).backends;
 }
+
+/// Each table's index takes in a new secret, so that `lhe` cannot make one table of them all.
+const std::string kKeyedChain = R"(
+.input u8 x, keys[30]
+.output u8 y
+.func u8 f(u8 v) = (0x21748fe3da09b65c >> 4 * (v & 15)) & 15
+  ld r0, x
+  and r0, r0, 15
+1:
+  ld r2, keys[r1]
+  and r2, r2, 15
+  xor r0, r0, r2
+  lut r0, f, r0
+  add r1, r1, 1
+  blt r1, 30, 1b
+  st y, r0
+)";
 
 const std::string kProduct = R"(
 .input u16 a, b
@@ -32,7 +49,7 @@ const std::string kProduct = R"(
 }  // namespace
 
 TEST_CASE("auto takes a batch backend only with its key, and with enough records to pay for its passes") {
-  Trial trial(chain_of_nibble_tables(30));
+  Trial trial(kKeyedChain);
   for (const uint64_t records : {1, 20, 1000}) {
     offer_cheap_batches(trial, records);
     CHECK(needed_by(trial) == (records == 1000 ? std::vector{Backend::Amortized} : std::vector<Backend>{}));
@@ -43,7 +60,7 @@ TEST_CASE("auto takes a batch backend only with its key, and with enough records
 }
 
 TEST_CASE("auto gives each part of a program to the backend that is quicker at it") {
-  Trial trial(chain_of_nibble_tables(30) + kProduct);
+  Trial trial(kKeyedChain + kProduct);
   offer_cheap_batches(trial, 1000);
   const Report mixed = trial.cost();
   CHECK(mixed.nodes.at(Backend::Lhe) == 1000);
@@ -56,13 +73,13 @@ TEST_CASE("auto gives each part of a program to the backend that is quicker at i
 }
 
 TEST_CASE("auto leaves a pinned region where it is") {
-  Trial trial(".backend lhe\n" + chain_of_nibble_tables(30) + ".backend sorted\n" + kProduct);
+  Trial trial(".backend lhe\n" + kKeyedChain + ".backend sorted\n" + kProduct);
   offer_cheap_batches(trial, 1000);
   CHECK(needed_by(trial) == std::vector{Backend::Sorted});
 }
 
 TEST_CASE("by the real quotes, auto is within a tenth of the best single backend") {
-  for (const std::string& source : {chain_of_nibble_tables(1), chain_of_nibble_tables(40), kProduct}) {
+  for (const std::string& source : {chain_of_nibble_tables(1), kKeyedChain, kProduct}) {
     for (const uint64_t records : {1, 2048}) {
       Trial trial(source);
       trial.job.dispatch.candidates = general_backends();

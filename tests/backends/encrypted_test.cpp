@@ -12,15 +12,21 @@ void check_encrypted(const Trial& trial, const runtime::ServerKey& key) {
   Report report;
   CHECK(trial.run_encrypted(key, &report) == trial.interpret());
   const Report predicted = trial.cost();
-  CHECK(report.total.blind_rotations == predicted.total.blind_rotations);
+  // `sorted` spares the bootstraps that put limbs in their places where their noise allows.
+  if (report.nodes.contains(Backend::Sorted)) {
+    CHECK(report.total.blind_rotations <= predicted.total.blind_rotations);
+    CHECK(3 * report.total.blind_rotations >= predicted.total.blind_rotations);
+  } else {
+    CHECK(report.total.blind_rotations == predicted.total.blind_rotations);
+  }
   CHECK(report.nodes == predicted.nodes);
-  CHECK(report.log2_failure <= -128 + std::log2(report.total.blind_rotations + kDegree));
+  CHECK(report.log2_failure <= -128 + std::log2(predicted.total.blind_rotations + kDegree));
 }
 
 /// Each instruction once, at the widths that cost the least.
 std::vector<isa::Signature> narrowest_signatures() {
   std::map<isa::Op, isa::Signature> by_op;
-  for (const isa::Signature& signature : isa::all_signatures()) {
+  for (const isa::Signature& signature : isa::all_signatures(16)) {
     isa::Signature& known = by_op.try_emplace(signature.op, signature).first->second;
     known = std::min(known, signature);
   }
@@ -71,6 +77,9 @@ TEST_CASE("a few instructions run encrypted on each backend, from fresh and from
       trial.job.sources[0].fresh = op == isa::Op::Smax;
       check_encrypted(trial, keys_for({backend}));
     }
+    Trial wide(instruction_program({isa::Op::Sub, 32, {32, 32}}, 3));
+    wide.job.backend = backend;
+    check_encrypted(wide, keys_for({backend}));
   }
 }
 

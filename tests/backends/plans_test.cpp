@@ -28,6 +28,40 @@ void check_random_plans(uint64_t first, uint64_t count, unsigned statements) {
   }
 }
 
+void check_instruction(const isa::Signature& signature, Backend backend, uint64_t& seed) {
+  const unsigned all = (1U << (3 - std::ranges::count(signature.operands, 0))) - 1;
+  for (const unsigned secrets : {all, 1 + static_cast<unsigned>(seed / 2 % all)}) {
+    const std::string source = instruction_program(signature, secrets);
+    INFO(name_of(backend), "\n", source);
+    Trial trial(source, ++seed);
+    trial.job.backend = backend;
+    Plans plans(trial.job, noise());
+    const Plan plan = plans.next();
+    CHECK(!plan.nodes.contains(Backend::Lhe));
+    CHECK(count_steps<step::Refresh>(plan) + count_steps<step::Lift>(plan) == 0);
+    for (const Memory publics = trial.job.publics; trial.job.publics == publics && ++seed % 6 != 0;
+         trial.draw_inputs()) {
+      const auto bytes = ClearExecutor({trial.input_bytes()}).run(plan, plans.layout().bytes);
+      REQUIRE(trial.read(plans.layout(), bytes) == trial.interpret());
+    }
+    CHECK(trial.run_clear() == trial.interpret());
+  }
+}
+
+std::vector<isa::Signature> wide_signatures() {
+  std::vector<isa::Signature> signatures = isa::all_signatures(64);
+  std::erase_if(signatures, [](const isa::Signature& signature) {
+    return std::max(signature.width, std::ranges::max(signature.operands)) <= 16;
+  });
+  return signatures;
+}
+
+/// Thousands of tables.
+bool is_long(const isa::Signature& signature) {
+  const isa::Family family = isa::family_of(signature.op);
+  return signature.operands[0] == 64 && (family == isa::Family::Product || family == isa::Family::Quotient);
+}
+
 const std::string kArrayProgram = R"(
 .input u8 i, j, flag
 .input u16 x, data[150]
@@ -53,24 +87,53 @@ skip:
 TEST_CASE("every instruction's plan gives its meaning on each backend, with no node left to lhe") {
   for (const Backend backend : general_backends()) {
     uint64_t seed = 0;
-    for (const isa::Signature& signature : isa::all_signatures()) {
-      const unsigned all = (1U << (3 - std::ranges::count(signature.operands, 0))) - 1;
-      for (const unsigned secrets : {all, 1 + static_cast<unsigned>(seed / 2 % all)}) {
-        const std::string source = instruction_program(signature, secrets);
-        INFO(name_of(backend), "\n", source);
-        Trial trial(source, ++seed);
-        trial.job.backend = backend;
-        Plans plans(trial.job, noise());
-        const Plan plan = plans.next();
-        CHECK(!plan.nodes.contains(Backend::Lhe));
-        CHECK(count_steps<step::Refresh>(plan) + count_steps<step::Lift>(plan) == 0);
-        for (const Memory publics = trial.job.publics; trial.job.publics == publics && ++seed % 6 != 0;
-             trial.draw_inputs()) {
-          const auto bytes = ClearExecutor({trial.input_bytes()}).run(plan, plans.layout().bytes);
-          REQUIRE(trial.read(plans.layout(), bytes) == trial.interpret());
-        }
-        CHECK(trial.run_clear() == trial.interpret());
-      }
+    for (const isa::Signature& signature : isa::all_signatures(16))
+      check_instruction(signature, backend, seed);
+  }
+}
+
+TEST_CASE("so does each instruction at one of its wide signatures") {
+  std::map<isa::Op, std::vector<isa::Signature>> by_op;
+  for (const isa::Signature& signature : wide_signatures()) {
+    if (!is_long(signature)) by_op[signature.op].push_back(signature);
+  }
+  const std::vector<Backend> backends = general_backends();
+  for (uint64_t seed = 0, turn = 0; const auto& [op, signatures] : by_op) {
+    ++turn;
+    check_instruction(signatures[turn % signatures.size()], backends[turn % backends.size()], seed);
+  }
+}
+
+TEST_CASE("so does every wide signature" * doctest::test_suite("full")) {
+  const std::vector<Backend> backends = general_backends();
+  for (uint64_t seed = 0, turn = 0; const isa::Signature& signature : wide_signatures())
+    check_instruction(signature, backends[turn++ % backends.size()], seed);
+}
+
+TEST_CASE("wide tables, and wide arrays at secret indexes, stay on the backend that is forced") {
+  for (const Backend backend : general_backends()) {
+    Trial trial(R"(
+.input u8 i
+.input u32 j
+.state u64 v[5]
+.output u32 y
+.const u32 t[4] = 1, 0x87654321, 0xffffffff, 70000
+.reg u64 a
+.reg u32 b
+  ld r0, i
+  ld b, j
+  ld a, v[r0]
+  add a, a, 0x1ffffffff
+  st v[b], a
+  ld b, t[r0]
+  st y, b
+)");
+    trial.job.backend = backend;
+    CHECK(!plan_of(trial).nodes.contains(Backend::Lhe));
+    for (const uint64_t index : {0, 3, 77}) {
+      trial.set("i", {index});
+      trial.set("j", {(index + 1) % 6});
+      CHECK(trial.run_clear() == trial.interpret());
     }
   }
 }

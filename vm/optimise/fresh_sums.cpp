@@ -6,8 +6,11 @@
 
 #include <algorithm>
 #include <cmath>
+#include <numeric>
 #include <tuple>
 #include <utility>
+
+#include "vm/optimise/rotated_sum.h"
 
 namespace lutra::vm {
 namespace {
@@ -22,8 +25,6 @@ constexpr double kIgnoredDigits = 1 << (kPlaces - 2 - 2 * kSubtractedDigits);
 /// In CMuxes: two for each, whose deviations add, since equal inputs can give selectors equal errors.
 constexpr double kSubtractionNoise = 2 * kSubtractedDigits * kSubtractedDigits;
 
-/// A digit's refresh waits for the last one's, so it leaves a core partly idle.
-constexpr double kDigitCmuxes = 1.5 * kRefreshCmuxes;
 constexpr double kExpansionCmuxes = kExpandBitTime / kCmuxTime;
 
 struct FreshTerm {
@@ -126,25 +127,55 @@ struct Total {
   bool is_modular = false;  ///< It has all the columns from `from` on, so any offset will do.
 };
 
-/// Turning a table by a bit needs its selector, which later sums and other users then have for nothing. So a
-/// bit's expansion counts in favour of totals only until they have cost that much more than turning would
-/// have.
-bool is_worth_totalling(Circuit& circuit, const Total& total, unsigned columns) {
-  double turning = 0;
-  double expanding = 0;
-  for (const FreshTerm& term : total.terms) {
-    for_each_signed_bit(term.weight, columns, [&](unsigned, bool) { ++turning; });
-    expanding += kExpansionCmuxes * (1 - circuit.cuts[term.selector / 2].expansion_paid[term.selector % 2]);
+/// Each digit's refresh waits for the one below, which leaves a core idle; the more so, the longer the chain.
+double cmuxes_of_chain(unsigned digits) { return digits * kRefreshCmuxes * (1.75 + digits / 64.0); }
+
+float& expansion_paid(Circuit& circuit, const FreshTerm& term) {
+  return circuit.cuts[term.selector / 2].expansion_paid[term.selector % 2];
+}
+
+/// The terms that are cheaper in a total than turning a table: all from some column on.
+///
+/// Turning needs a bit's selector, which later sums and other users then have for nothing. So its expansion
+/// counts in favour of totals only until they have cost that much more than turning would have.
+unsigned first_weighed_column(Words& words, const Total& all, unsigned columns) {
+  Circuit& circuit = words.circuit();
+  std::vector<double> heights(columns), turning(columns / 2), expanding(columns / 2);
+  for (const FreshTerm& term : all.terms) {
+    const unsigned digit = lowest_column(term.weight) / 2;
+    const Weight size = std::min(term.weight & low_columns(columns), -term.weight & low_columns(columns));
+    for (Weight rest = size; rest != 0; rest &= rest - 1) ++heights[lowest_column(rest)];
+    for_each_signed_bit(term.weight, columns, [&](unsigned, bool) { ++turning[digit]; });
+    expanding[digit] += kExpansionCmuxes * (1 - expansion_paid(circuit, term));
   }
-  const double weighing = weighing_seconds(total.terms.size()) / kCmuxTime;
-  const double excess = total.digits() * (kDigitCmuxes + weighing) - turning;
-  const bool is_worth = excess < expanding;
-  const double share = is_worth ? std::max(0.0, excess) / std::max(expanding, 1.0) : 1;
-  for (const FreshTerm& term : total.terms) {
-    float& paid = circuit.cuts[term.selector / 2].expansion_paid[term.selector % 2];
-    paid += static_cast<float>(share) * (1 - paid);
+  // A turn is one CMux, unless the columns may be too deep for one table. That is dear to work out, so it is
+  // left where the expansions alone decide.
+  double turn_cmuxes = 1;
+  if (3 * std::ranges::max(heights) > circuit.budget() &&
+      std::reduce(expanding.begin(), expanding.end()) < 2 * cmuxes_of_chain(all.digits())) {
+    Sum alone;
+    for (const FreshTerm& term : all.terms) alone.add_term(term.bit, {kTrue}, term.weight);
+    turn_cmuxes = static_cast<double>(RotatedSum(words, alone, {0, columns, columns}).cost()) /
+                  std::reduce(turning.begin(), turning.end());
   }
-  return is_worth;
+  const double weighing = weighing_seconds(all.terms.size()) / kCmuxTime;
+  unsigned first = columns;
+  double best_gain = 0, share = 0, turned = 0, expanded = 0;
+  for (unsigned digits = 1; digits <= all.digits(); ++digits) {
+    const unsigned digit = all.from / 2 + all.digits() - digits;
+    turned += turn_cmuxes * turning[digit];
+    expanded += expanding[digit];
+    const double excess = cmuxes_of_chain(digits) + digits * weighing - turned;
+    if (expanded - excess <= best_gain) continue;
+    best_gain = expanded - excess;
+    first = 2 * digit;
+    share = excess > 0 ? excess / expanded : 0;
+  }
+  for (const FreshTerm& term : all.terms) {
+    float& paid = expansion_paid(circuit, term);
+    paid += (lowest_column(term.weight) < first ? 1 : static_cast<float>(share)) * (1 - paid);
+  }
+  return first;
 }
 
 /// Minus the digit of these two bits, which are in Gray code, in units of `unit`.
@@ -204,19 +235,21 @@ Word word_of_total(Words& words, const Total& total) {
 void total_fresh_terms(Words& words, Sum& sum, unsigned columns) {
   Circuit& circuit = words.circuit();
   const double most_saved = static_cast<double>(sum.terms.size()) * (kExpansionCmuxes + columns / 2.0);
-  if (circuit.model().weight_bits < kPlaces || most_saved < kDigitCmuxes) return;
+  if (circuit.model().weight_bits < kPlaces || most_saved < cmuxes_of_chain(1)) return;
   Sum rest{sum.terms, sum.constant};
   const std::vector<FreshTerm> fresh = take_fresh_terms(circuit, rest);
   for (std::span<const FreshTerm> left = fresh; !left.empty();) {
     const size_t count = longest_total(circuit, left, columns);
     if (count == 0) return;
     circuit.effort.spend(count * columns / 8);
-    Total total(left.first(count), columns);
+    const unsigned first = first_weighed_column(words, Total(left.first(count), columns), columns);
+    std::vector<FreshTerm> weighed;
+    for (const FreshTerm& term : left.first(count))
+      lowest_column(term.weight) < first ? rest.add_term(term.bit, {kTrue}, term.weight)
+                                         : weighed.push_back(term);
     left = left.subspan(count);
-    if (!is_worth_totalling(circuit, total, columns)) {
-      for (const FreshTerm& term : total.terms) rest.add_term(term.bit, {kTrue}, term.weight);
-      continue;
-    }
+    if (weighed.empty()) continue;
+    Total total(weighed, columns);
     if (total.is_modular) total.offset = rest.constant & ~low_columns(total.from);
     rest.constant -= total.offset;
     rest.add(Sum::of(word_of_total(words, total)));
