@@ -6,6 +6,7 @@
 #include <type_traits>
 #include <utility>
 
+#include "api/version_1.h"
 #include "isa/debug_info.h"
 #include "lutra/error.h"
 
@@ -195,19 +196,6 @@ bool fits_version_1(const isa::Object& object) {
          std::ranges::all_of(object.variables, is_old_variable);
 }
 
-/// The checksum that a container would have if its header named version 1.
-files::Digest checksum_as_version_1(std::span<const uint8_t> container) {
-  auto payload = container.subspan(sizeof(files::Header),
-                                   container.size() - sizeof(files::Header) - sizeof(files::Digest));
-  const files::Header header{.kind = files::Kind::Object, .version = 1, .payload_bytes = payload.size()};
-  std::vector<files::Digest> chunks;
-  for (size_t size = 0; !payload.empty(); payload = payload.subspan(size)) {
-    size = std::min(payload.size(), files::kChunkBytes);
-    chunks.push_back(files::digest_of(payload.first(size)));
-  }
-  return files::checksum_of(header, chunks);
-}
-
 }  // namespace
 
 void write_object(files::Writer& writer, const isa::Object& object) {
@@ -244,7 +232,7 @@ files::Digest digest_of(const isa::Object& object) {
   const bool is_version_1 = fits_version_1(object);
   ObjectCoder(writer, is_version_1).behaviour(object);
   const files::Digest checksum = writer.commit();
-  return is_version_1 ? checksum_as_version_1(bytes) : checksum;
+  return is_version_1 ? stamp_as_version_1(bytes) : checksum;
 }
 
 void write_notation(files::Writer& writer, const Notation& notation) { ObjectCoder(writer).all(notation); }

@@ -47,6 +47,10 @@ std::vector<uint32_t> Flow::calls_to(uint32_t position) const {
   return calls;
 }
 
+std::optional<uint32_t> Flow::routine_of(uint32_t position) const {
+  return callers_[position] ? std::optional(object_.code[*callers_[position]].target) : std::nullopt;
+}
+
 bool Flow::is_in_loop(uint32_t position) const {
   return std::any_of(object_.code.begin() + position, object_.code.end(), [&](const isa::Instruction& later) {
     return isa::is_branch(later.op) && later.target <= position;

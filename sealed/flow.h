@@ -23,6 +23,8 @@ class Flow {
   unsigned depth() const { return depth_; }
   /// The calls of one way to an instruction, outermost first.
   std::vector<uint32_t> calls_to(uint32_t position) const;
+  /// The target of the last of those calls.
+  std::optional<uint32_t> routine_of(uint32_t position) const;
   /// Whether it lies between a backward branch and its target.
   bool is_in_loop(uint32_t position) const;
   /// For a named register that is written before it is read, in one straight stretch of code and nowhere

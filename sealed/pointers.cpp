@@ -1,7 +1,6 @@
 #include "sealed/pointers.h"
 
 #include <algorithm>
-#include <span>
 
 #include "isa/address.h"
 
@@ -11,7 +10,8 @@ namespace {
 using isa::Op;
 
 constexpr size_t kAddressBytes = isa::kAddressWidth / 8;
-constexpr size_t kNumberByte = 4;  ///< Of an address: the lowest of its object's number.
+constexpr size_t kNumberByte = 4;       ///< Of an address: the lowest of its object's number.
+constexpr size_t kGenerationBytes = 2;  ///< They follow that one.
 constexpr size_t kNearBytes = 3;
 constexpr uint32_t kMostObjects = 255;
 
@@ -22,22 +22,48 @@ std::optional<uint32_t> Pointers::variable_at(uint64_t address) const {
   return variable < object_.variables.size() ? std::optional(variable) : std::nullopt;
 }
 
-const Cells& Pointers::allocation_at(uint32_t position) {
-  const auto [entry, is_new] = allocations_.try_emplace(position);
-  const uint64_t bytes = std::min<uint64_t>(object_.code[position].sources[0].value, UINT32_MAX);
-  if (is_new) entry->second = to_.allocate(bytes);
-  return entry->second;
-}
-
-uint32_t Pointers::number_of_allocation(uint32_t position) const {
-  const auto earlier = std::span(object_.code).first(position);
-  return object_.variables.size() + 1 + std::ranges::count(earlier, Op::Alloca, &isa::Instruction::op);
+const std::map<uint32_t, Pointers::Allocation>& Pointers::allocations() {
+  if (allocations_) return *allocations_;
+  allocations_.emplace();
+  for (uint32_t position = 0; position < object_.code.size(); ++position) {
+    if (object_.code[position].op != Op::Alloca || !flow_.is_reached(position)) continue;
+    const auto number = static_cast<uint32_t>(object_.variables.size() + 1 + allocations_->size());
+    const uint64_t bytes = std::min<uint64_t>(object_.code[position].sources[0].value, UINT32_MAX);
+    // What is allocated outside any call lives to the end.
+    const size_t counted = flow_.routine_of(position) ? kGenerationBytes : 0;
+    allocations_->emplace(position, Allocation{number, to_.allocate(bytes), to_.allocate(counted)});
+  }
+  return *allocations_;
 }
 
 void Pointers::allocate(const Cells& d, uint32_t position) {
-  const Cells& cells = allocation_at(position);
-  to_.move(cells, constant_cells(0, cells.size()));
-  to_.move(d, constant_cells(isa::start_of_object(number_of_allocation(position)), kAddressBytes));
+  const Allocation& allocation = allocations().at(position);
+  if (!allocation.generation.empty()) to_.move(allocation.cells, constant_cells(0, allocation.cells.size()));
+  const Cells start = constant_cells(isa::start_of_object(allocation.number), kNumberByte + 1);
+  to_.move(d, resized(joined(start, allocation.generation), kAddressBytes));
+}
+
+void Pointers::release(uint32_t entry) {
+  for (const auto& [position, allocation] : allocations()) {
+    if (flow_.routine_of(position) == entry)
+      arithmetic_.add(Operation::Add, allocation.generation, allocation.generation,
+                      constant_cells(1, kGenerationBytes));
+  }
+}
+
+void Pointers::require_alive(const Cells& address, Label fault) {
+  const std::vector<Extent>& known = extents();
+  Cells expected(kAddressBytes - kNumberByte - 1, Cell::constant(0));
+  const bool has_generations =
+      std::ranges::any_of(known, [](const Extent& extent) { return !extent.generation.empty(); });
+  for (size_t byte = 0; has_generations && byte < kGenerationBytes; ++byte) {
+    expected[byte] = to_.scratch(1)[0];
+    to_.point({address[kNumberByte]}, [&](uint32_t number) {
+      return (known[number].generation.empty() ? to_.zero() : known[number].generation[byte]).value;
+    });
+    to_.load_pointed(expected[byte]);
+  }
+  arithmetic_.compare(Op::Ne, rest_of(address, kNumberByte + 1), expected)(fault);
 }
 
 /// An address that is used on the spot does not count, nor does one that is only printed.
@@ -60,20 +86,19 @@ std::vector<bool> Pointers::addressed_variables() const {
 const std::vector<Pointers::Extent>& Pointers::extents() {
   if (!extents_.empty()) return extents_;
   extents_.resize(kMostObjects + 1);
-  const auto add = [&](uint32_t number, const Cells& cells, bool is_writable) {
+  const auto add = [&](uint32_t number, const Cells& cells, bool is_writable, const Cells& generation = {}) {
     if (number > kMostObjects)
       throw TooLarge(kMostObjects, "variables and allocations in a program with pointers");
-    if (!cells.empty()) extents_[number] = {cells[0].value, static_cast<uint32_t>(cells.size()), is_writable};
+    if (!cells.empty())
+      extents_[number] = {cells[0].value, static_cast<uint32_t>(cells.size()), is_writable, generation};
   };
   const std::vector<bool> is_addressed = addressed_variables();
   for (uint32_t index = 0; index < is_addressed.size(); ++index) {
     if (is_addressed[index])
       add(index + 1, data_.cells_of(index), isa::is_writable(object_.variables[index].storage));
   }
-  for (uint32_t position = 0; position < object_.code.size(); ++position) {
-    if (object_.code[position].op == Op::Alloca && flow_.is_reached(position))
-      add(number_of_allocation(position), allocation_at(position), true);
-  }
+  for (const auto& [position, allocation] : allocations())
+    add(allocation.number, allocation.cells, true, allocation.generation);
   return extents_;
 }
 
@@ -128,8 +153,8 @@ Cells Pointers::cell_through(const Cells& p, const Cells& n, size_t bytes, bool 
   Cells address = p;
   if (constant_in(n) != 0U) advance(address = to_.scratch(kAddressBytes), p, n, fault);
   const size_t kept = to_.address_bytes();
-  const Cells others = joined(part_of(address, kept, kNumberByte - kept), rest_of(address, kNumberByte + 1));
-  arithmetic_.inverted(arithmetic_.is_zero(others))(fault);
+  arithmetic_.inverted(arithmetic_.is_zero(part_of(address, kept, kNumberByte - kept)))(fault);
+  require_alive(address, fault);
   const Cells offset = resized(address, kept);
   const Cells entry = to_.scratch(kept);
   to_.look_up(entry, {address[kNumberByte]}, [&](uint32_t number) {

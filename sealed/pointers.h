@@ -9,7 +9,8 @@
 namespace lutra::sealed {
 
 /// Addresses in bytecode. They keep their 64 bits. The objects that an address in a register can name are the
-/// variables whose addresses the program holds as constants, and one for each `alloca`, whatever the call.
+/// variables whose addresses the program holds as constants, and one for each `alloca`. So that an address
+/// does not outlive its call, it also holds the `alloca`'s generation: how often its routine has returned.
 class Pointers {
  public:
   Pointers(const isa::Object& object, const Flow& flow, Builder& builder, Data& data)
@@ -22,17 +23,24 @@ class Pointers {
   void store(const Cells& value, const Cells& p, const Cells& n, Label fault);
   /// The `alloca` at `position`, whose size is a constant.
   void allocate(const Cells& d, uint32_t position);
+  /// Ends the allocations of the routine at `entry`, which has just returned.
+  void release(uint32_t entry);
 
  private:
   struct Extent {
     uint32_t first = 0;  ///< Its cell.
     uint32_t bytes = 0;
     bool is_writable = false;
+    Cells generation;  ///< None for a variable.
+  };
+  struct Allocation {
+    uint32_t number = 0;
+    Cells cells, generation;
   };
 
   std::optional<uint32_t> variable_at(uint64_t address) const;
-  const Cells& allocation_at(uint32_t position);
-  uint32_t number_of_allocation(uint32_t position) const;
+  const std::map<uint32_t, Allocation>& allocations();
+  void require_alive(const Cells& address, Label fault);
   std::vector<bool> addressed_variables() const;
   const std::vector<Extent>& extents();
   Cells sum_of(const Cells& a, const Cells& b);
@@ -48,8 +56,8 @@ class Pointers {
   Builder& to_;
   Data& data_;
   Arithmetic arithmetic_{to_};
-  std::map<uint32_t, Cells> allocations_;  ///< By instruction.
-  std::vector<Extent> extents_;            ///< By object number, once needed.
+  std::optional<std::map<uint32_t, Allocation>> allocations_;  ///< By instruction, once needed.
+  std::vector<Extent> extents_;                                ///< By object number, once needed.
 };
 
 }  // namespace lutra::sealed

@@ -22,7 +22,7 @@ const char* obstacle_to(const isa::Object& object, const Flow& flow, uint32_t po
   if (op == Op::Alloc || op == Op::Free) return "a sealed program has no heap; use an array of a fixed size";
   if (op == Op::Libm)
     return "nothing is public in a sealed program, and this function cannot be computed on secrets";
-  if (op == Op::Save || (op == Op::Alloca && flow.depth() == kMaxDepth))
+  if (op == Op::Save || (op == Op::Alloca && flow.depth() == kMaxDepth && flow.routine_of(position)))
     return "a sealed program keeps no frames for recursion; write it as a loop";
   if (op == Op::Alloca && (instruction.sources[0].is_register() || flow.is_in_loop(position)))
     return "a sealed program lays out its memory beforehand; use an array of a fixed size, outside the loop";
@@ -169,6 +169,7 @@ class Translator {
     }
     to_.go(places_[entry].entered);
     to_.bind(back);
+    pointers_.release(entry);
     if (!left.empty()) arithmetic_.add(Operation::Add, left, left, constant_cells(1, left.size()));
   }
 

@@ -12,6 +12,7 @@
 #include "api/records/checkpoint.h"
 #include "api/records/grouper.h"
 #include "api/sealed/file.h"
+#include "api/version_1.h"
 #include "lutra/error.h"
 #include "sealed/image.h"
 #include "sealed/interpreter.h"
@@ -47,17 +48,22 @@ const Ciphertext* find_resumed(const api::SealedFile& file, const std::vector<Ci
   return found;
 }
 
-/// The image as an input file. Its zeros are the status that a fold starts from.
+/// The image as an input file. Its zeros are the status that a fold starts from. It is written as
+/// version 1 wrote it, since a checkpoint holds its checksum.
 Ciphertext image_as_input(const api::SealedFile& file, const sealed::Setting& setting) {
   const sealed::Image image(file.size_class);
-  api::RecordHeader header = {files::Kind::Result, file.reader.key(), file.parameters, {}, 1};
-  for (const isa::Variable& variable : image.variables) header.fields.push_back(api::field_of(variable));
-  if (setting.mode == Mode::Fold) header.fields.back().name = std::string(sealed::kStatusName) + setting.tag;
-  Destination memory;
-  api::RecordWriter writer(memory, header);
-  writer.write({1, image.layout, file.image});
+  std::vector<Field> fields;
+  for (const isa::Variable& variable : image.variables) fields.push_back(api::field_of(variable));
+  if (setting.mode == Mode::Fold) fields.back().name = std::string(sealed::kStatusName) + setting.tag;
+  std::vector<uint8_t> bytes;
+  files::Writer writer(bytes, files::Kind::Result, file.reader.key());
+  runtime::lhe::write_parameters(writer, file.parameters);
+  api::write_fields(writer, fields);
+  writer.write<uint64_t>(1);
+  api::write_batch(writer, {1, image.layout, file.image});
   writer.commit();
-  return Ciphertext::from_bytes(memory.ciphertext().to_bytes(), file.reader.name());
+  api::stamp_as_version_1(bytes);
+  return Ciphertext::from_bytes(std::move(bytes), file.reader.name());
 }
 
 /// Why a file that lacks inputs was not taken as a run to go on from.

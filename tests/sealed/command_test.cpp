@@ -47,6 +47,14 @@ void check_sample(const std::string& name, std::string_view values, std::string_
 
 }  // namespace
 
+TEST_CASE("a sealed program takes wide values and their notation, and an .inout that is not given") {
+  const Desk& at = desk();
+  at.write("wide.lasm", ".input u32 a\n.inout u32 b\n.scale b, 0.01\n.reg u32 x\nld x, a\nst b, x\n");
+  at.prepare("wide", "a=4000000001");
+  CHECK(at.ok(Desk::run("wide.sealed wide.ct --cycles 8 -o wide.out") + Desk::decrypt("wide.out")) ==
+        "b = 40000000.01\n");
+}
+
 TEST_CASE("a sealed run says that it has not finished, and goes on from its result") {
   const Desk& at = desk();
   at.write("pick.lasm",
@@ -75,7 +83,7 @@ TEST_CASE("a sealed run says that it has not finished, and goes on from its resu
   at.refuses(Desk::run("cut.sealed pick.ct i=1 --cycles 1 -o no.ct"), "cut.sealed");
   at.refuses(Desk::run("pick.sealed pick.ct i=1 -o no.ct"), "needs --cycles", 2);
   at.refuses(Desk::run("pick.lasm pick.ct i=1 --cycles 1 -o no.ct"), "goes with a sealed program");
-  at.write("endless.lasm", ".input u8 a\nld r0, a\n1: sub r0, r0, 1\nbnz r0, 1b\n");
+  at.write("endless.lasm", ".input u8 a\nld r0, a\n1: rol r0, r0, 1\nbnz r0, 1b\n");
   at.refuses("lutra seal endless.lasm --key keys/secret.key -o no.sealed", "endless.lasm:");
 }
 
