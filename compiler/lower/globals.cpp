@@ -11,8 +11,8 @@ uint32_t Globals::number_of(const llvm::Function& function) {
   return found->second;
 }
 
-Value Globals::pointer_to(const llvm::Function& function) {
-  return Value::number(64, 2 * pointers_.emplace(&function, pointers_.size() + 1).first->second);
+Value Globals::pointer_to(const llvm::Value& code) {
+  return Value::number(64, 2 * pointers_.emplace(&code, pointers_.size() + 1).first->second);
 }
 
 void Globals::count_data(const std::string& name, const Position& position, uint64_t more) {
@@ -44,10 +44,8 @@ Value Globals::evaluate(const llvm::Constant& scalar) {
   if (const auto* alias = llvm::dyn_cast<llvm::GlobalAlias>(&scalar)) return evaluate(*alias->getAliasee());
   if (const auto* function = llvm::dyn_cast<llvm::Function>(&scalar)) return pointer_to(*function);
   if (const auto* variable = llvm::dyn_cast<llvm::GlobalVariable>(&scalar)) return address_of(*variable);
-  if (const auto* label = llvm::dyn_cast<llvm::BlockAddress>(&scalar)) {
-    return Value::number(
-        64, 1 + std::distance(label->getFunction()->begin(), label->getBasicBlock()->getIterator()));
-  }
+  if (const auto* label = llvm::dyn_cast<llvm::BlockAddress>(&scalar))
+    return pointer_to(*label->getBasicBlock());
   const auto* expression = llvm::dyn_cast<llvm::ConstantExpr>(&scalar);
   const uint64_t bits = layout_.getTypeSizeInBits(scalar.getType());
   if (expression == nullptr || bits > 64)

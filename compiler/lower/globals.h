@@ -15,9 +15,9 @@ class Globals {
   Values values_of(const llvm::Constant& constant);
   /// Its place in `Code::functions`.
   uint32_t number_of(const llvm::Function& function);
-  /// A pointer to a function is a small number, so nothing can be loaded through it. It is even, or C++ would
-  /// take a pointer to a member function for a virtual one.
-  Value pointer_to(const llvm::Function& function);
+  /// A pointer to a function or label is a small number, so nothing can be loaded through it. It is even, or
+  /// C++ would take a pointer to a member function for a virtual one.
+  Value pointer_to(const llvm::Value& code);
 
   /// Makes `symbol` stand for an object that is already there.
   void bind(const llvm::GlobalVariable& symbol, Value address) { addresses_[&symbol] = address; }
@@ -43,7 +43,8 @@ class Globals {
   const llvm::DataLayout& layout_;
   Code& code_;
   std::vector<const llvm::Function*> functions_;
-  std::map<const llvm::Function*, uint32_t> numbers_, pointers_;
+  std::map<const llvm::Function*, uint32_t> numbers_;
+  std::map<const llvm::Value*, uint32_t> pointers_;
   std::vector<std::pair<const llvm::GlobalVariable*, Value>> variables_;
   std::map<const llvm::GlobalVariable*, Value> addresses_;
   size_t filled_ = 0, counted_ = 0;

@@ -24,11 +24,6 @@ std::vector<Kind*> all_in(llvm::Function& function) {
   return found;
 }
 
-void inline_call(llvm::CallInst& call) {
-  llvm::InlineFunctionInfo unused;
-  llvm::InlineFunction(call, unused, false, nullptr, false);
-}
-
 /// There is one thread and no device, so every access is an ordinary one.
 void make_accesses_plain(llvm::Function& function) {
   for (auto* change : all_in<llvm::AtomicRMWInst>(function)) llvm::lowerAtomicRMWInst(change);
@@ -84,6 +79,32 @@ bool stays_inside(const llvm::Value& address, uint64_t offset, uint64_t size,
   });
 }
 
+/// Puts a function in the place of its only call. LLVM's inliner would simplify it on the way.
+void move_body(llvm::Function& callee, llvm::CallInst& call) {
+  copy_arguments_passed_by_value(callee);
+  for (llvm::Argument& argument : callee.args())
+    argument.replaceAllUsesWith(call.getArgOperand(argument.getArgNo()));
+  llvm::Function& caller = *call.getFunction();
+  for (auto* object : all_in<llvm::AllocaInst>(callee)) {
+    if (object->isStaticAlloca()) object->moveBefore(&*caller.getEntryBlock().getFirstNonPHIOrDbgOrAlloca());
+  }
+  llvm::BasicBlock* before = call.getParent();
+  llvm::BasicBlock* after = before->splitBasicBlock(&call);
+  before->getTerminator()->setSuccessor(0, &callee.getEntryBlock());
+  llvm::PHINode* result = nullptr;
+  if (!call.getType()->isVoidTy()) {
+    result = llvm::PHINode::Create(call.getType(), 1, "", after->begin());
+    call.replaceAllUsesWith(result);
+  }
+  for (auto* exit : all_in<llvm::ReturnInst>(callee)) {
+    if (result != nullptr) result->addIncoming(exit->getReturnValue(), exit->getParent());
+    llvm::IRBuilder<>(exit).CreateBr(after);
+    exit->eraseFromParent();
+  }
+  caller.splice(after->getIterator(), &callee);
+  call.eraseFromParent();
+}
+
 void call_constructors(llvm::Function& wrapper) {
   llvm::GlobalVariable* list = wrapper.getParent()->getNamedGlobal("llvm.global_ctors");
   if (list == nullptr) return;
@@ -125,7 +146,9 @@ void Preparer::inline_library(llvm::Function& function) {
         !is_library_function(job_, *callee))
       continue;
     prepare(*callee);
-    if (is_finished_[callee] && callee->getInstructionCount() <= kLargestInlined) inline_call(*call);
+    if (!is_finished_[callee] || callee->getInstructionCount() > kLargestInlined) continue;
+    llvm::InlineFunctionInfo unused;
+    llvm::InlineFunction(*call, unused, false, nullptr, false);
   }
 }
 
@@ -154,10 +177,15 @@ void Preparer::promote_variables(llvm::Function& function) {
 }
 
 std::vector<llvm::Function*> Preparer::prepare_program(llvm::Function& wrapper) {
-  // Before it come only the copying of arguments, and after it only that of the result.
+  // Inlining would fold a load from a constant, even one outside it.
+  for (llvm::GlobalVariable& variable : wrapper.getParent()->globals())
+    variable.setExternallyInitialized(true);
   for (auto* call : all_in<llvm::CallInst>(wrapper)) {
     llvm::Function* callee = call->getCalledFunction();
-    if (callee != nullptr && !callee->isDeclaration()) inline_call(*call);
+    if (callee != nullptr && !callee->isDeclaration() && !callee->isVarArg() && callee->hasOneUse() &&
+        !is_library_function(job_, *callee)) {
+      move_body(*callee, *call);
+    }
   }
   call_constructors(wrapper);
   std::vector<llvm::Function*> functions;

@@ -220,9 +220,8 @@ void Translator::translate_exit(const llvm::Instruction& exit) {
   }
   if (const auto* computed = llvm::dyn_cast<llvm::IndirectBrInst>(&exit)) {
     for (const llvm::BasicBlock* label : computed->successors()) {
-      builder_.leave_if(
-          {Op::Eq, value_of(computed->getAddress()), value_of(llvm::BlockAddress::lookup(label))},
-          edge_to(label));
+      builder_.leave_if({Op::Eq, value_of(computed->getAddress()), linkage_.globals.pointer_to(*label)},
+                        edge_to(label));
     }
   } else if (llvm::isa<llvm::CallBrInst>(exit)) {
     translate_call(llvm::cast<llvm::CallBase>(exit));

@@ -1,0 +1,43 @@
+#pragma once
+
+#include <fmt/core.h>
+
+#include "files/process.h"
+#include "tests/api/support.h"
+
+namespace lutra::test {
+
+inline const CompileOptions kCpp{.name = "source.cpp"};
+
+/// The outputs as JSON, or "fault at LINE: MESSAGE".
+inline std::string result_of(const Program& program, std::initializer_list<std::string_view> assignments) {
+  std::string text;
+  machine().simulate(program, values_of(assignments), [&](const Outcome& outcome) {
+    text = outcome.fault ? fmt::format("fault at {}: {}", outcome.fault->line, outcome.fault->message)
+                         : to_string(outcome, Format::Json);
+  });
+  std::erase(text, '\n');
+  return text;
+}
+
+/// Why the text does not compile, or why the check refuses it.
+inline std::string refusal_of(std::string_view text, const CompileOptions& options = {}) {
+  return message_of<ProgramError>([&] { machine().cost(compile(text, options)); });
+}
+
+/// Finds the program along the PATH, and runs it in `scratch`.
+inline files::Finished run_tool(const Scratch& scratch, std::vector<std::string> command) {
+  command.insert(command.begin(), {"/usr/bin/env", "-C", scratch.folder()});
+  return files::run_process(command);
+}
+
+/// Compiles for the host with the semantics that Lutra promises.
+inline void compile_natively(const Scratch& scratch, const std::string& source,
+                             std::vector<std::string> flags) {
+  flags.insert(flags.begin(), {source.ends_with(".c") ? "gcc" : "g++", source, "-w", "-fwrapv",
+                               "-ffp-contract=off", "-I" LUTRA_SOURCE_DIR "/compiler/include"});
+  const files::Finished compiled = run_tool(scratch, flags);
+  REQUIRE_MESSAGE(compiled.succeeded(), compiled.errors);
+}
+
+}  // namespace lutra::test
