@@ -52,6 +52,21 @@ TEST_CASE("a sealed file with an honest checksum is still checked") {
   refuses("invalid contents", [](Parts& it) { it.tail = {0}; });
 }
 
+TEST_CASE("a sealed program of version 1 runs on from a checkpoint of version 1" *
+          doctest::test_suite("full")) {
+  const std::string folder = LUTRA_SOURCE_DIR "/tests/files/fixtures/1/";
+  const Scratch scratch;
+  const SecretKey secret = SecretKey::load(folder + "secret.key");
+  secret.save(scratch.path("secret.key"));
+  machine().write_keys(scratch.folder(), {Backend::Lhe});
+  Destination result;
+  machine().run(SealedProgram::load(folder + "program.sealed"), {20},
+                machine().load_server_key(scratch.path("server.key")),
+                {Ciphertext::load(folder + "inputs.ct")}, {}, result,
+                {.checkpoint = scratch.write("sealed.ckpt", read_file(folder + "sealed.ckpt"))});
+  CHECK(decrypted(result.ciphertext(), secret) == "{\"total\": 1007, \"half\": -1.25}\n{\"fault\": 9}\n");
+}
+
 TEST_CASE("a sealed program refuses a count of cycles that is out of range") {
   const SealedProgram program = machine().seal(Program::assemble(""), keys().public_key);
   Destination result;
