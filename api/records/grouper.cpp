@@ -11,6 +11,9 @@ namespace {
 
 /// A group holds at most about this many clear bytes of secret inputs, and this many public values.
 constexpr size_t kMaxGroupBytes = 16 << 10, kMaxGroupPublics = 4 << 20;
+/// Each group of a fold has to refresh the state, so it may hold more bytes. Its records are planned
+/// together, which takes some 15 KB for each word that they add.
+constexpr size_t kMaxFoldBytes = 64 << 10, kMaxFoldRecords = 1024;
 
 }  // namespace
 
@@ -90,10 +93,17 @@ vm::Job Grouper::peek_job() {
 uint64_t Grouper::most_records() {
   size_t bytes = 0;
   size_t publics = 1;
-  for (const vm::Layout& layout : peek().layouts) bytes += layout.bytes;
+  for (const vm::Layout& layout : peek().layouts) {
+    // A file of nothing but a fold's state is read once.
+    const auto is_state = [&](const vm::Placement& placement) {
+      return isa::is_state(object_.variables[placement.variable].storage);
+    };
+    if (!options_.fold || !std::ranges::all_of(layout.placements, is_state)) bytes += layout.bytes;
+  }
   for (const isa::Elements& elements : peek().publics) publics += 1 + elements.size();
-  return std::clamp<uint64_t>(
-      std::min(kMaxGroupBytes / std::max<size_t>(bytes, 1), kMaxGroupPublics / publics), 1, kMaxBatchRecords);
+  const size_t fit = (options_.fold ? kMaxFoldBytes : kMaxGroupBytes) / std::max<size_t>(bytes, 1);
+  return std::clamp<uint64_t>(std::min(fit, kMaxGroupPublics / publics), 1,
+                              options_.fold ? kMaxFoldRecords : kMaxBatchRecords);
 }
 
 RecordGroup Grouper::take(uint64_t most) {
