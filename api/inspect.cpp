@@ -4,8 +4,10 @@
 #include "api/parameters.h"
 #include "api/records/checkpoint.h"
 #include "api/sealed/file.h"
+#include "api/trustees/files.h"
 #include "lutra/reports.h"
 #include "runtime/keys.h"
+#include "runtime/trustees/sharing.h"
 
 namespace lutra {
 namespace {
@@ -14,7 +16,33 @@ namespace lhe = runtime::lhe;
 
 using api::describe_parameters;
 
+void count_quorum(const Quorum& quorum, FileInfo& info) {
+  info.counts.insert(info.counts.end(), {{"trustees", quorum.trustees}, {"quorum", quorum.needed}});
+}
+
+void inspect_trustee_key(files::Reader& reader, FileInfo& info) {
+  const auto share = runtime::trustees::Share::read(reader);
+  info.counts = {{"trustee", share.trustee()}};
+  count_quorum(share.quorum(), info);
+}
+
+void inspect_release(const files::Reader& reader, FileInfo& info) {
+  const api::ReleaseFile file(reader);
+  const api::RecordHeader& result = file.header().result;
+  info.parameters = {describe_parameters(result.parameters)};
+  info.counts = {{"records", result.records}};
+  count_quorum(file.header().quorum, info);
+  info.fields = {{"outputs", result.fields}};
+}
+
+void inspect_part(const files::Reader& reader, FileInfo& info) {
+  const api::PartFile file(reader);
+  info.counts = {{"trustee", file.header().trustee}};
+  count_quorum(file.header().quorum, info);
+}
+
 void inspect_server_key(files::Reader& reader, FileInfo& info) {
+  if (const auto quorum = runtime::ServerKey::quorum(reader)) count_quorum(*quorum, info);
   for (const auto& section : runtime::ServerKey::sections(reader)) info.backends.push_back(section.backend);
   info.parameters = {describe_parameters(lhe::read_parameters(reader))};
 }
@@ -72,6 +100,15 @@ FileInfo inspect(const std::string& path) {
       break;
     case Kind::ServerKey:
       inspect_server_key(reader, info);
+      break;
+    case Kind::TrusteeKey:
+      inspect_trustee_key(reader, info);
+      break;
+    case Kind::Release:
+      inspect_release(reader, info);
+      break;
+    case Kind::Part:
+      inspect_part(reader, info);
       break;
     case Kind::Object:
       inspect_object(reader, info);

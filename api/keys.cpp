@@ -4,56 +4,31 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <optional>
 #include <set>
 
+#include "api/key_folder.h"
 #include "api/parameters.h"
-#include "files/lock.h"
 #include "files/reader.h"
 #include "files/writer.h"
 #include "lutra/error.h"
 #include "lutra/machine.h"
 #include "runtime/registry.h"
+#include "runtime/trustees/sharing.h"
 
 namespace lutra {
 namespace {
 
+using api::KeyFolder;
 using files::Kind;
 
 template <class Material>
-constexpr Kind kKindOf = std::is_same_v<Material, runtime::SecretKey> ? Kind::SecretKey : Kind::PublicKey;
+constexpr Kind kKindOf = std::is_same_v<Material, runtime::SecretKey>   ? Kind::SecretKey
+                         : std::is_same_v<Material, runtime::PublicKey> ? Kind::PublicKey
+                                                                        : Kind::TrusteeKey;
 
 template <class Material>
 Key<Material> read_key(files::Reader& reader) {
   return {std::make_shared<const Material>(Material::read(reader)), reader.name()};
-}
-
-/// A folder of keys, made if need be, which no other process writes keys in while this exists.
-struct KeyFolder {
-  explicit KeyFolder(const std::filesystem::path& folder)
-      : secret_key(folder / "secret.key"),
-        public_key(folder / "public.key"),
-        server_key(folder / "server.key") {
-    std::error_code error;
-    std::filesystem::create_directories(folder, error);
-    if (error)
-      throw FileError(fmt::format("{}: cannot make the folder: {}", folder.string(), error.message()));
-    lock.emplace(folder, [] {});
-    files::remove_secret_drafts(folder);
-  }
-
-  std::string secret_key;
-  std::string public_key;
-  std::string server_key;
-  std::optional<files::Lock> lock;
-};
-
-void warn_of_backends(const std::vector<Backend>& backends, const MessageSink& warn) {
-  if (!warn || std::ranges::count(backends, Backend::Auto) == 0) return;
-  warn(
-      "warning: --backend auto includes every backend, among them amortized, whose sparse key the security "
-      "of "
-      "every ciphertext then depends on (see SECURITY.md); name only those that you need");
 }
 
 void write_new_keys(const KeyFolder& paths, const runtime::lhe::Parameters& parameters,
@@ -130,6 +105,7 @@ std::string Key<Material>::identity() const {
 template class Key<runtime::SecretKey>;
 template class Key<runtime::PublicKey>;
 template class Key<api::StoredServerKey>;
+template class Key<runtime::trustees::Share>;
 
 void Keys::save(const std::string& folder, bool force) const {
   const KeyFolder paths(folder);
@@ -149,26 +125,17 @@ EncryptionKey load_encryption_key(const std::string& path) {
 }
 
 Keys Machine::generate_keys(const std::vector<Backend>& backends) const {
-  std::ranges::for_each(backends, api::require_available);
-  warn_of_backends(backends, options_.warn);
+  api::check_new_backends(backends, options_.warn);
   return in_arena([&] {
     const auto secret = std::make_shared<const runtime::SecretKey>(
         runtime::SecretKey::generate(api::chosen_parameters(options_)));
-    std::vector<uint8_t> bytes;
-    files::Writer writer(bytes, Kind::ServerKey, secret->id());
-    runtime::ServerKey::write(*secret, writer, backends);
-    writer.commit();
-    auto file = std::make_shared<const files::Contents>(std::move(bytes), "the server key");
     return Keys{
-        {secret, "the secret key"},
-        {std::make_shared<const runtime::PublicKey>(runtime::PublicKey::generate(*secret)), "the public key"},
-        api::read_server_key(std::move(file))};
+        {secret, "the secret key"}, api::make_public_key(*secret), api::make_server_key(*secret, backends)};
   });
 }
 
 void Machine::write_keys(const std::string& folder, const std::vector<Backend>& backends, bool force) const {
-  std::ranges::for_each(backends, api::require_available);
-  warn_of_backends(backends, options_.warn);
+  api::check_new_backends(backends, options_.warn);
   const runtime::lhe::Parameters parameters = api::chosen_parameters(options_);
   const KeyFolder paths(folder);
   std::error_code error;
@@ -192,6 +159,27 @@ ServerKey read_server_key(std::shared_ptr<const files::Contents> file) {
   for (const auto& section : runtime::ServerKey::sections(reader)) backends.push_back(section.backend);
   StoredServerKey stored{runtime::ServerKey::read(reader), std::move(file), std::move(backends)};
   return {std::make_shared<const StoredServerKey>(std::move(stored)), reader.name()};
+}
+
+PublicKey make_public_key(const runtime::SecretKey& secret) {
+  return {std::make_shared<const runtime::PublicKey>(runtime::PublicKey::generate(secret)), "the public key"};
+}
+
+ServerKey make_server_key(const runtime::SecretKey& secret, const std::vector<Backend>& backends,
+                          const Quorum* quorum) {
+  std::vector<uint8_t> bytes;
+  files::Writer writer(bytes, Kind::ServerKey, secret.id());
+  runtime::ServerKey::write(secret, writer, backends, quorum);
+  writer.commit();
+  return read_server_key(std::make_shared<const files::Contents>(std::move(bytes), "the server key"));
+}
+
+void check_new_backends(const std::vector<Backend>& backends, const MessageSink& warn) {
+  std::ranges::for_each(backends, require_available);
+  if (!warn || std::ranges::count(backends, Backend::Auto) == 0) return;
+  warn(
+      "warning: --backend auto includes every backend, among them amortized, whose sparse key the security "
+      "of every ciphertext then depends on (see SECURITY.md); name only those that you need");
 }
 
 bool is_available(Backend backend) {

@@ -8,6 +8,7 @@
 
 #include "files/contents.h"
 #include "lutra/keys.h"
+#include "lutra/values.h"
 #include "runtime/keys.h"
 
 namespace lutra::api {
@@ -27,6 +28,13 @@ struct StoredServerKey {
 };
 
 ServerKey read_server_key(std::shared_ptr<const files::Contents> file);
+
+PublicKey make_public_key(const runtime::SecretKey& secret);
+ServerKey make_server_key(const runtime::SecretKey& secret, const std::vector<Backend>& backends,
+                          const Quorum* quorum = nullptr);
+
+/// Refuses backends that this release lacks, and warns of those that assume more.
+void check_new_backends(const std::vector<Backend>& backends, const MessageSink& warn);
 
 bool is_available(Backend backend);
 /// Throws `Error` unless this release has the backend.

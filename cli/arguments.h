@@ -50,6 +50,7 @@ struct Arguments {
   std::string stats;
   std::string dot;
   std::vector<Backend> backends;
+  Quorum quorum;
   MachineOptions machine;
   RunOptions run;
   double log2_failure = -128;
@@ -72,9 +73,11 @@ struct Arguments {
 
 Arguments parse_arguments(int count, const char* const* words);
 
+Status approve_command(const Arguments& arguments);
 Status asm_command(const Arguments& arguments);
 Status bench_command(const Arguments& arguments);
 Status cc_command(const Arguments& arguments);
+Status combine_command(const Arguments& arguments);
 Status cost_command(const Arguments& arguments);
 Status debug_command(const Arguments& arguments);
 Status decrypt_command(const Arguments& arguments);
@@ -83,6 +86,7 @@ Status generate_command(const Arguments& arguments);
 Status inspect_command(const Arguments& arguments);
 Status keygen_command(const Arguments& arguments);
 Status params_command(const Arguments& arguments);
+Status release_command(const Arguments& arguments);
 Status run_command(const Arguments& arguments);
 Status seal_command(const Arguments& arguments);
 Status sim_command(const Arguments& arguments);

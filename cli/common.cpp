@@ -3,7 +3,10 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
+
 #include "api/compile.h"
+#include "api/fields.h"
 #include "cli/console.h"
 #include "files/container.h"
 #include "isa/object.h"
@@ -25,7 +28,32 @@ bool is_assignment(const std::string& operand) {
   return equals != std::string::npos && operand.find('/') > equals && ::access(operand.c_str(), F_OK) != 0;
 }
 
+/// The part after the colon of `FILE:total,payer=payee`.
+std::vector<Pick> picks_in(std::string_view text) {
+  std::vector<Pick> picks;
+  for (size_t start = 0; start <= text.size();) {
+    const std::string item(api::trim(text.substr(start, text.find(',', start) - start)));
+    const size_t equals = item.find('=');
+    if (item.empty() || equals == 0 || item.ends_with('='))
+      throw ValueError(
+          fmt::format("expected NAME or NEW=OLD after the file's colon, but got {}", api::quote(item)));
+    picks.push_back(equals == std::string::npos ? Pick{item}
+                                                : Pick{std::string(api::trim(item.substr(equals + 1))),
+                                                       std::string(api::trim(item.substr(0, equals)))});
+    start = std::min(text.find(',', start), text.size()) + 1;
+  }
+  return picks;
+}
+
 }  // namespace
+
+// A path may hold a colon too, and so may a value after its equals sign.
+std::string file_of(const std::string& operand) {
+  const size_t colon = operand.rfind(':');
+  if (colon == std::string::npos || ::access(operand.c_str(), F_OK) == 0) return operand;
+  const std::string path = operand.substr(0, colon);
+  return is_assignment(path) || operand.find('/', colon) != std::string::npos ? operand : path;
+}
 
 std::string input_path(const std::string& name) { return name == "-" ? "/dev/stdin" : name; }
 
@@ -73,10 +101,12 @@ Operands read_operands(const Arguments& arguments) {
   std::vector<std::string> assignments;
   std::vector<Ciphertext> inputs;
   for (const std::string& operand : arguments.operands) {
-    if (is_assignment(operand)) {
+    const std::string file = file_of(operand);
+    if (is_assignment(file)) {
       assignments.push_back(operand);
     } else {
-      inputs.push_back(Ciphertext::load(input_path(operand)));
+      const Ciphertext whole = Ciphertext::load(input_path(file));
+      inputs.push_back(file == operand ? whole : whole.pick(picks_in(operand.substr(file.size() + 1))));
     }
   }
   return {std::move(inputs), read_values(arguments, assignments)};
@@ -86,6 +116,7 @@ void protect_sources(const Arguments& arguments) {
   std::vector<std::string> taken = arguments.value_files;
   taken.insert(taken.end(), arguments.column_files.begin(), arguments.column_files.end());
   taken.push_back(arguments.program);
+  taken.push_back(arguments.file);
   taken.push_back(arguments.machine.parameters_file);
   for (const std::string& output :
        {arguments.output, arguments.stats, arguments.dot, arguments.run.checkpoint}) {
@@ -94,7 +125,7 @@ void protect_sources(const Arguments& arguments) {
     taken.push_back(output);
     // A result may replace the state that it was computed from, but no report may.
     if (output == arguments.output)
-      taken.insert(taken.end(), arguments.operands.begin(), arguments.operands.end());
+      std::ranges::transform(arguments.operands, std::back_inserter(taken), file_of);
   }
 }
 

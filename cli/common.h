@@ -22,6 +22,9 @@ struct Operands {
   Values values;
 };
 
+/// The path in an operand, without the values that it picks.
+std::string file_of(const std::string& operand);
+
 /// For a command that takes encrypted files as well as values.
 Operands read_operands(const Arguments& arguments);
 

@@ -3,7 +3,12 @@
 namespace lutra::cli {
 
 Status keygen_command(const Arguments& arguments) {
-  Machine(arguments.machine).write_keys(arguments.output, arguments.backends, arguments.force);
+  const Machine machine(arguments.machine);
+  if (arguments.quorum.trustees > 0) {
+    machine.write_trustee_keys(arguments.output, arguments.quorum, arguments.backends, arguments.force);
+  } else {
+    machine.write_keys(arguments.output, arguments.backends, arguments.force);
+  }
   return Status::Done;
 }
 

@@ -174,6 +174,24 @@ class Declaration {
     return threads();
   }
 
+  Declaration& trustees() {
+    constexpr unsigned kMost = Quorum::kMostTrustees;
+    Quorum& to = to_.quorum;
+    CLI::Option* all = number(
+        "--trustees", 2U, kMost, [&to](unsigned given) { to.trustees = given; },
+        "Make this many trustees' keys, and no secret key");
+    const auto set = [&to](unsigned given) {
+      if (to.trustees > 0 && given > to.trustees)
+        throw CLI::ValidationError("--quorum",
+                                   fmt::format("{} is more than the {} trustees", given, to.trustees));
+      to.needed = given;
+    };
+    CLI::Option* needed = number("--quorum", 2U, kMost, set, "How many trustees it takes to open a result");
+    all->type_name("N")->needs(needed);
+    needed->type_name("Q")->needs(all);
+    return *this;
+  }
+
   Declaration& parameters() {
     return path("--params", to_.machine.parameters_file, "Use the parameters that params --search printed");
   }
@@ -296,21 +314,28 @@ void declare_commands(CLI::App& app, Arguments& to) {
   command(cost_command, "cost", "Predict an encrypted run's work and time, with no keys", "max.lasm --dot max.dot")
       .program().values("FILES_AND_VALUES", "Encrypted files to price in place of fresh inputs, and name=value for each .public input")
       .json().fold().planning().parameters().written("--dot", to.dot, "Write the graph for Graphviz").force();
-  command(keygen_command, "keygen", "Make secret.key, public.key and server.key", "-o keys")
-      .kept("-o,--output", to.output, "The folder to write them in", true, "DIR").force().backends().parameters();
+  command(keygen_command, "keygen", "Make public.key, server.key, and secret.key or trustees' keys", "-o keys")
+      .kept("-o,--output", to.output, "The folder to write them in", true, "DIR").force().backends().parameters().trustees();
   command(encrypt_command, "encrypt", "Encrypt a program's secret inputs", "max.lasm --key keys/public.key v=3,9,4 -o inputs.ct")
       .program().key("The secret or the public key").values().output("The input file to write").threads()
       .flag("--partial", to.partial, "Leave inputs out, for other files to give");
   command(run_command, "run", "Evaluate a program on encrypted inputs", "max.lasm --key server.key inputs.ct -o result.ct")
       .program().key("The server key")
-      .values("FILES_AND_VALUES", "Input or result files to join, and name=value for each .public input")
+      .values("FILES_AND_VALUES", "Input or result files to join, as FILE or FILE:total,payer=payee to pick and rename, and name=value for each .public input")
       .output("The result to write").fold().planning().stats().checkpoints().cycles();
   command(decrypt_command, "decrypt", "Print the outputs in a result", "--key keys/secret.key result.ct")
       .key("The secret key").path("FILE", to.file, "The result", true).formats().beside();
+  command(release_command, "release", "Prepare a result's outputs for trustees to open", "--key server.key result.ct winner -o result.release")
+      .key("The server key").path("RESULT", to.file, "The result", true).operands("NAME", "The outputs to release (all)")
+      .output("The release to write").threads();
+  command(approve_command, "approve", "Show what a release opens, and write a trustee's part", "--key trustee-2.key result.release -o 2.part")
+      .key("The trustee's key").path("FILE", to.file, "The release", true).output("The part to write");
+  command(combine_command, "combine", "Print the outputs in a release, from a quorum's parts", "result.release 1.part 2.part")
+      .path("FILE", to.file, "The release", true).operands("PART", "The parts of a quorum of trustees").formats().beside();
   command(seal_command, "seal", "Encrypt a program, so that the server runs it unseen", "max.lasm --key keys/secret.key -o max.sealed")
       .program().key("The secret or the public key").output("The sealed program to write").size_class().threads().max_steps();
   command(inspect_command, "inspect", "Check a file, and show what is public about it", "result.ct")
-      .path("FILE", to.file, "A key, an object, inputs, a result or a checkpoint", true).json();
+      .path("FILE", to.file, "Any of Lutra's files", true).json();
   command(params_command, "params", "Show each parameter set, with its security and failure probability", "--search --failure 2^-64 > quick.json")
       .json().search();
   command(bench_command, "bench", "Time instructions on secret operands", "add8 mul16 --threads 2")

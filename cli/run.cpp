@@ -45,7 +45,7 @@ std::stop_token stop_on_signal() {
 /// Runs that replace one of their inputs take turns, so that each starts from the last one's result.
 std::optional<files::Lock> wait_for_turn(const Arguments& arguments) {
   const auto is_replaced = [&](const std::string& input) {
-    return files::is_same_file(arguments.output, input_path(input));
+    return files::is_same_file(arguments.output, input_path(file_of(input)));
   };
   const bool writes = arguments.run.cluster == nullptr || arguments.run.cluster->rank() == 0;
   if (!writes || std::ranges::none_of(arguments.operands, is_replaced)) return std::nullopt;

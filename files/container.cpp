@@ -14,7 +14,7 @@
 namespace lutra::files {
 namespace {
 
-constexpr std::array<KindInfo, 8> kKinds = {{
+constexpr std::array<KindInfo, 11> kKinds = {{
     {"secret key", "a secret key", 1},
     {"public key", "a public key", 1},
     {"server key", "a server key", 1},
@@ -23,6 +23,9 @@ constexpr std::array<KindInfo, 8> kKinds = {{
     {"result", "a result", 2},
     {"checkpoint", "a checkpoint", 2},
     {"sealed program", "a sealed program", 2},
+    {"trustee key", "a trustee's key", 1},
+    {"release", "a release", 1},
+    {"part", "a trustee's part", 1},
 }};
 
 }  // namespace

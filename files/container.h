@@ -24,6 +24,9 @@ enum class Kind : uint16_t {
   Result,
   Checkpoint,
   SealedProgram,
+  TrusteeKey,
+  Release,
+  Part,
 };
 
 struct KindInfo {
@@ -35,8 +38,11 @@ struct KindInfo {
 /// Null for a kind that this release does not know.
 const KindInfo* info_of(Kind kind);
 
+/// Such a file is for its owner alone, and is wiped from memory.
+constexpr bool is_secret(Kind kind) { return kind == Kind::SecretKey || kind == Kind::TrusteeKey; }
+
 constexpr bool is_key(Kind kind) {
-  return kind == Kind::SecretKey || kind == Kind::PublicKey || kind == Kind::ServerKey;
+  return is_secret(kind) || kind == Kind::PublicKey || kind == Kind::ServerKey;
 }
 
 /// Random bytes that a set of keys and all that is encrypted under it share; zeros for an object.

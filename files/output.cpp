@@ -124,12 +124,17 @@ void OutputFile::commit() {
   confirm();
 }
 
-void OutputFile::commit_together(std::initializer_list<OutputFile*> files) {
+void OutputFile::commit_together(const std::vector<OutputFile*>& files,
+                                 const std::vector<std::string>& outdated) {
   for (const OutputFile* file : files) file->prepare();
   bool is_changed = false;
   try {
     for (auto file = std::rbegin(files); file != std::rend(files); ++file)
       is_changed = (*file)->remove_target() || is_changed;
+    for (const std::string& path : outdated) {
+      if (::unlink(path.c_str()) != 0) throw_system_error(path, "cannot remove");
+      is_changed = true;
+    }
     // After a power cut too, no old file may stand beside a new one.
     if (is_changed) std::ranges::for_each(files, &OutputFile::confirm);
     for (OutputFile* file : files) {
@@ -239,8 +244,8 @@ bool is_same_file(const std::string& first, const std::string& second) {
 void remove_secret_drafts(const std::string& folder) {
   std::error_code ignored;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
-    if (entry.path().filename().string().starts_with(kDraftPrefix) &&
-        peek_kind(entry.path()) == Kind::SecretKey)
+    if (!entry.path().filename().string().starts_with(kDraftPrefix)) continue;
+    if (const auto kind = peek_kind(entry.path()); kind && is_secret(*kind))
       fs::remove(entry.path(), ignored);
   }
 }

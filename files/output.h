@@ -1,10 +1,10 @@
 #pragma once
 
 #include <cstdint>
-#include <initializer_list>
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 #include "files/contents.h"
 #include "files/descriptor.h"
@@ -30,8 +30,10 @@ class OutputFile {
   void copy(const Contents& contents);
   void commit();
   /// Commits files that are of use only with each other. However it is cut short, those that remain are all
-  /// old or all new, and the first of them is the last to go and the first to come.
-  static void commit_together(std::initializer_list<OutputFile*> files);
+  /// old or all new, and the first of them is the last to go and the first to come. The paths in `outdated`
+  /// go with the old files, and nothing takes their place.
+  static void commit_together(const std::vector<OutputFile*>& files,
+                              const std::vector<std::string>& outdated = {});
 
  private:
   void check_target() const;
@@ -58,7 +60,8 @@ class OutputFile {
 /// Whether two paths lead to one regular file, or would once it is written.
 bool is_same_file(const std::string& first, const std::string& second);
 
-/// Removes the drafts of secret keys that killed commands left in a folder, where drafts need names.
+/// Removes the drafts of secret and trustees' keys that killed commands left in a folder, where drafts need
+/// names.
 void remove_secret_drafts(const std::string& folder);
 
 /// Writes a whole text file through `OutputFile`.

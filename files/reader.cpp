@@ -51,7 +51,7 @@ void Reader::check_sum() {
       contents_->read(position_ + index * kChunkBytes, chunk);
       chunks[index] = digest_of(chunk);
     }
-    if (kind() == Kind::SecretKey) sodium_memzero(chunk.data(), chunk.size());
+    if (is_secret(kind())) sodium_memzero(chunk.data(), chunk.size());
   };
   // A small file is not worth starting threads for.
   if (chunks.size() == 1) {
@@ -110,7 +110,7 @@ Region Reader::take(uint64_t count) {
 void Reader::read_into(std::span<uint8_t> bytes) {
   constexpr size_t kAheadBytes = 1 << 14;
   expect_room(bytes.size());
-  if (contents_->is_in_memory() || bytes.size() >= kAheadBytes) {
+  if (contents_->is_in_memory() || bytes.size() >= kAheadBytes || is_secret(kind())) {
     contents_->read(position_, bytes);
   } else {
     if (!ahead_ || position_ + bytes.size() > ahead_start_ + ahead_->size()) {

@@ -9,7 +9,7 @@ namespace lutra::files {
 Writer::Writer(const std::string& path, Kind kind, const KeyId& key, bool force)
     : header_{.kind = kind, .version = info_of(kind)->version, .key = key} {
   const Replace careful = is_key(kind) ? Replace::Nothing : Replace::AllButKeys;
-  file_.emplace(path, force ? Replace::Anything : careful, kind == Kind::SecretKey);
+  file_.emplace(path, force ? Replace::Anything : careful, is_secret(kind));
   pending_.reserve(kChunkBytes);
 }
 
@@ -20,7 +20,7 @@ Writer::Writer(std::vector<uint8_t>& memory, Kind kind, const KeyId& key)
 }
 
 Writer::~Writer() {
-  if (header_.kind == Kind::SecretKey) sodium_memzero(pending_.data(), pending_.capacity());
+  if (is_secret(header_.kind)) sodium_memzero(pending_.data(), pending_.capacity());
 }
 
 void Writer::write_bytes(std::span<const uint8_t> bytes) {

@@ -26,6 +26,12 @@ Enum named(const std::array<std::string_view, kCount>& names, const std::string&
 
 Backend backend_named(const std::string& name) { return named<Backend>(kBackendNames, name, "backend"); }
 
+std::vector<Backend> backends_named(const std::vector<std::string>& names) {
+  std::vector<Backend> backends(names.size());
+  std::ranges::transform(names, backends.begin(), backend_named);
+  return backends;
+}
+
 /// One call on a machine, which another thread may watch and stop.
 class Call {
  public:
@@ -43,9 +49,7 @@ class Call {
   }
 
   std::tuple<SecretKey, PublicKey, ServerKey> keygen(const std::vector<std::string>& names) const {
-    std::vector<Backend> backends(names.size());
-    std::ranges::transform(names, backends.begin(), backend_named);
-    const Keys keys = machine_.generate_keys(backends);
+    const Keys keys = machine_.generate_keys(backends_named(names));
     return {keys.secret_key, keys.public_key, keys.server_key};
   }
 
@@ -96,6 +100,24 @@ class Call {
   std::vector<Outcome> decrypt(const SecretKey& key, const Ciphertext& result) const {
     std::vector<Outcome> outcomes;
     machine_.decrypt(key, result, into(outcomes));
+    return outcomes;
+  }
+
+  TrusteeKeys deal(unsigned trustees, unsigned quorum, const std::vector<std::string>& backends) const {
+    return machine_.generate_trustee_keys({trustees, quorum}, backends_named(backends));
+  }
+
+  Release release(const ServerKey& key, const Ciphertext& result, const std::vector<std::string>& names) {
+    return machine_.release(key, result, {names, stop_.get_token(), [this](double done) { done_ = done; }});
+  }
+
+  Part approve(const TrusteeKey& key, const Release& released) const {
+    return machine_.approve(key, released);
+  }
+
+  std::vector<Outcome> combine(const Release& released, const std::vector<Part>& parts) const {
+    std::vector<Outcome> outcomes;
+    machine_.combine(released, parts, into(outcomes));
     return outcomes;
   }
 
@@ -157,13 +179,56 @@ void bind_data(py::module_& module) {
   bind_stored<Ciphertext>(module, "Ciphertext")
       .def_static("load", &Ciphertext::load, Unlocked())
       .def("records", &Ciphertext::records)
-      .def("skipped_rows", &Ciphertext::skipped_rows);
+      .def("skipped_rows", &Ciphertext::skipped_rows)
+      .def("pick",
+           [](const Ciphertext& whole, const std::vector<std::pair<std::string, std::string>>& names) {
+             std::vector<Pick> picks;
+             picks.reserve(names.size());
+             for (const auto& [new_name, name] : names) picks.push_back({name, new_name});
+             return whole.pick(picks);
+           });
   py::class_<Beside>(module, "Beside")
       .def(py::init<const std::string&, const Ciphertext&>(), Unlocked())
+      .def(py::init<const std::string&, const Release&>(), Unlocked())
       .def("row_of", &Beside::row_of);
   bind_key<SecretKey>(module, "SecretKey");
   bind_key<PublicKey>(module, "PublicKey");
   bind_key<ServerKey>(module, "ServerKey");
+}
+
+template <class File>
+py::class_<File> bind_file(py::module_& module, const char* name) {
+  return bind_stored<File>(module, name)
+      .def_static("load", &File::load, Unlocked())
+      .def_static(
+          "from_bytes",
+          [](std::string_view data, const std::string& title) {
+            return File::from_bytes({data.begin(), data.end()}, title);
+          },
+          Unlocked())
+      .def("to_bytes", [](const File& file) {
+        const std::vector<uint8_t> data = file.to_bytes();
+        return py::bytes(reinterpret_cast<const char*>(data.data()), data.size());
+      });
+}
+
+void bind_trustees(py::module_& module) {
+  bind_key<TrusteeKey>(module, "TrusteeKey");
+  bind_stored<TrusteeKeys>(module, "TrusteeKeys")
+      .def(py::init<PublicKey, ServerKey, std::vector<TrusteeKey>>())
+      .def_static("load", &TrusteeKeys::load, Unlocked())
+      .def_readonly("public_key", &TrusteeKeys::public_key)
+      .def_readonly("server_key", &TrusteeKeys::server_key)
+      .def_readonly("trustees", &TrusteeKeys::trustees);
+  bind_file<Release>(module, "Release")
+      .def("records", &Release::records)
+      .def("outputs", &Release::outputs)
+      .def("skipped_rows", &Release::skipped_rows);
+  bind_file<Part>(module, "Part").def("trustee", &Part::trustee);
+  module.def("quorum_of", [](const ServerKey& key) {
+    const std::optional<Quorum> quorum = quorum_of(key);
+    return quorum ? std::optional(std::pair(quorum->needed, quorum->trustees)) : std::nullopt;
+  });
 }
 
 void bind_calls(py::module_& module) {
@@ -187,7 +252,11 @@ void bind_calls(py::module_& module) {
       .def("seal", &Call::seal<SecretKey>, Unlocked())
       .def("seal", &Call::seal<PublicKey>, Unlocked())
       .def("run", &Call::run, Unlocked())
-      .def("decrypt", &Call::decrypt, Unlocked());
+      .def("decrypt", &Call::decrypt, Unlocked())
+      .def("deal", &Call::deal, Unlocked())
+      .def("release", &Call::release, Unlocked())
+      .def("approve", &Call::approve, Unlocked())
+      .def("combine", &Call::combine, Unlocked());
 }
 
 }  // namespace
@@ -197,5 +266,6 @@ PYBIND11_MODULE(_core, module) {
   lutra::bind_errors(module);
   lutra::bind_values(module);
   lutra::bind_data(module);
+  lutra::bind_trustees(module);
   lutra::bind_calls(module);
 }

@@ -1,12 +1,14 @@
 #pragma once
 
 #include <memory>
+#include <optional>
 #include <span>
 #include <string_view>
 #include <vector>
 
 #include "files/container.h"
 #include "lutra/backend.h"
+#include "lutra/keys.h"
 #include "runtime/core/random.h"
 #include "runtime/lhe/evaluator.h"
 #include "runtime/lhe/parameters.h"
@@ -16,6 +18,10 @@
 namespace lutra::runtime {
 
 class GlweKey;
+
+namespace trustees {
+class WideKey;
+}
 
 /// A master seed, from which the ring key and every backend's own secrets are derived.
 /// All of it is in guarded memory.
@@ -87,8 +93,10 @@ class ServerKey {
     uint64_t bytes;
   };
 
-  /// Makes the keys and streams them out, which takes far less memory than holding them ready.
-  static void write(const SecretKey& secret, files::Writer& writer, std::span<const Backend> backends = {});
+  /// Makes the keys and streams them out, which takes far less memory than holding them ready. With a
+  /// `quorum`, the key of the wide bootstrap follows them.
+  static void write(const SecretKey& secret, files::Writer& writer, std::span<const Backend> backends = {},
+                    const Quorum* quorum = nullptr);
 
   /// Makes the keys ready for use, with no file.
   static ServerKey generate(const SecretKey& secret, std::span<const Backend> backends = {});
@@ -100,10 +108,14 @@ class ServerKey {
 
   /// What the file of an unread `reader` holds.
   static std::vector<Section> sections(const files::Reader& reader);
+  /// The same for its trustees, if it has any.
+  static std::optional<Quorum> quorum(const files::Reader& reader);
 
   const files::KeyId& id() const { return id_; }
   const lhe::Parameters& parameters() const { return lhe_.parameters(); }
   const lhe::Evaluator& lhe() const { return lhe_; }
+  /// Null for a key that was made without trustees.
+  const trustees::WideKey* wide() const { return wide_.get(); }
 
   bool has(Backend backend) const { return keys_.at(static_cast<size_t>(backend)) != nullptr; }
 
@@ -121,6 +133,7 @@ class ServerKey {
   files::KeyId id_;
   Keys keys_;
   lhe::Evaluator lhe_;
+  std::shared_ptr<const trustees::WideKey> wide_;
 };
 
 }  // namespace lutra::runtime

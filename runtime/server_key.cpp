@@ -10,11 +10,15 @@
 #include "runtime/lhe/prepared_keys.h"
 #include "runtime/registry.h"
 #include "runtime/table_backend.h"
+#include "runtime/trustees/wide_key.h"
 
 namespace lutra::runtime {
 namespace {
 
 constexpr uint64_t kEntryBytes = sizeof(Backend) + sizeof(uint64_t);
+
+/// The number of the wide bootstrap's section, which no backend will have.
+constexpr auto kWideSection = static_cast<Backend>(255);
 
 bool lists(std::span<const Backend> backends, Backend backend) {
   return std::ranges::find(backends, backend) != backends.end();
@@ -76,6 +80,22 @@ std::vector<ServerKey::Section> read_entries(const files::Reader& reader) {
   return sections;
 }
 
+/// `reader` stands at the first section.
+std::shared_ptr<const trustees::WideKey> read_wide_key(files::Reader reader,
+                                                       const lhe::Parameters& parameters,
+                                                       std::span<const ServerKey::Section> sections) {
+  for (const ServerKey::Section& section : sections) {
+    if (section.backend == kWideSection) {
+      const uint64_t before = reader.remaining();
+      auto key = std::make_shared<const trustees::WideKey>(reader, parameters);
+      reader.require(before - reader.remaining() == section.bytes, "a section does not match its parameters");
+      return key;
+    }
+    reader.take(section.bytes);
+  }
+  return nullptr;
+}
+
 }  // namespace
 
 ServerKey::ServerKey(const files::KeyId& id, Keys keys)
@@ -83,7 +103,8 @@ ServerKey::ServerKey(const files::KeyId& id, Keys keys)
       keys_(std::move(keys)),
       lhe_(std::static_pointer_cast<const lhe::PreparedKeys>(keys_[static_cast<size_t>(Backend::Lhe)])) {}
 
-void ServerKey::write(const SecretKey& secret, files::Writer& writer, std::span<const Backend> backends) {
+void ServerKey::write(const SecretKey& secret, files::Writer& writer, std::span<const Backend> backends,
+                      const Quorum* quorum) {
   expect_available(backends);
   write_parameters(writer, secret.parameters());
   std::vector<Section> sections;
@@ -93,6 +114,11 @@ void ServerKey::write(const SecretKey& secret, files::Writer& writer, std::span<
     const uint64_t start = writer.size();
     entry.write_key(secret, writer);
     sections.push_back({entry.backend, writer.size() - start});
+  }
+  if (quorum != nullptr) {
+    const uint64_t start = writer.size();
+    trustees::WideKey::write(secret, *quorum, writer);
+    sections.push_back({kWideSection, writer.size() - start});
   }
   for (const Section& section : sections) {
     writer.write<Backend>(section.backend);
@@ -122,6 +148,7 @@ ServerKey ServerKey::read(files::Reader& reader, std::span<const Backend> backen
         fmt::format("{0}: this key was made without the {1} backend; make one with keygen --backend {1}",
                     reader.name(), name_of(backend)));
   }
+  auto wide = read_wide_key(reader, parameters, sections);
   Keys keys = earlier ? earlier->keys_ : Keys{};
   for (const Section& section : sections) {
     const BackendEntry* entry = entry_of(section.backend);
@@ -135,7 +162,9 @@ ServerKey ServerKey::read(files::Reader& reader, std::span<const Backend> backen
     reader.require(before - reader.remaining() == section.bytes, "a section does not match its parameters");
   }
   reader.take(reader.remaining());
-  return {reader.key(), std::move(keys)};
+  ServerKey key(reader.key(), std::move(keys));
+  key.wide_ = std::move(wide);
+  return key;
 }
 
 std::vector<ServerKey::Section> ServerKey::sections(const files::Reader& reader) {
@@ -147,6 +176,14 @@ std::vector<ServerKey::Section> ServerKey::sections(const files::Reader& reader)
     return static_cast<size_t>(section.backend) >= kBackendNames.size();
   });
   return known;
+}
+
+std::optional<Quorum> ServerKey::quorum(const files::Reader& reader) {
+  reader.expect_kind({files::Kind::ServerKey});
+  files::Reader copy = reader;
+  const lhe::Parameters parameters = lhe::read_parameters(copy);
+  const auto wide = read_wide_key(copy, parameters, read_entries(copy));
+  return wide ? std::optional(wide->quorum()) : std::nullopt;
 }
 
 }  // namespace lutra::runtime

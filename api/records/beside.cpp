@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "api/records/record_file.h"
+#include "api/trustees/files.h"
 #include "api/values/cells.h"
 #include "api/values/csv_rows.h"
 #include "api/values/outputs.h"
@@ -81,6 +82,9 @@ struct Beside::Table {
 
 Beside::Beside(const std::string& table, const Ciphertext& result)
     : table_(std::make_shared<Table>(table, result.file().header())) {}
+
+Beside::Beside(const std::string& table, const Release& release)
+    : table_(std::make_shared<Table>(table, release.file().header().result)) {}
 
 std::string Beside::row_of(const Outcome& outcome) {
   const std::string header =

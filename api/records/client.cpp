@@ -102,6 +102,8 @@ std::vector<uint64_t> elements_at(std::span<const uint8_t> bytes, size_t count, 
   return elements;
 }
 
+}  // namespace
+
 Outcome read_outcome(std::span<const uint8_t> record, const vm::Layout& layout,
                      std::span<const Field> fields) {
   Outcome outcome;
@@ -120,8 +122,6 @@ Outcome read_outcome(std::span<const uint8_t> record, const vm::Layout& layout,
   for (Value& value : outcome.outputs) value.bits.resize(value.elements.size());
   return outcome;
 }
-
-}  // namespace
 
 void encrypt_records(const isa::Object& object, const EncryptionKey& key, RecordStream& records,
                      Destination& destination, const std::stop_token& stop) {

@@ -26,6 +26,16 @@ const char* difference_in_meaning(const Notation& held, const Notation& wanted) 
   return differ(held.dimensions, wanted.dimensions) ? "another shape" : nullptr;
 }
 
+/// A value that was asked for by name is not passed over.
+void check_picks(const Ciphertext& input, const FieldMap& map) {
+  if (!input.file().is_picked()) return;
+  for (size_t field = 0; field < input.fields().size(); ++field) {
+    if (map.is_used(field) || is_status(input.fields()[field])) continue;
+    throw ValueError(fmt::format("{}: {} is picked, but is not a secret input of this program",
+                                 name_of_file(input), input.fields()[field].name));
+  }
+}
+
 }  // namespace
 
 FieldMap::FieldMap(const isa::Object& object, std::span<const Field> fields, const std::string& file)
@@ -69,6 +79,7 @@ Joiner::Joiner(const isa::Object& object, const std::vector<Ciphertext>& inputs,
     count_.join(name_of_file(input), input.records());
     join_skipped(name_of_file(input), input.file().header().skipped);
     maps_.emplace_back(object, input.fields(), name_of_file(input));
+    check_picks(input, maps_.back());
   }
   count_.join("the file of public values", publics.count());
   join_skipped("the file of public values", publics.skipped());

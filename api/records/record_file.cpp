@@ -32,6 +32,13 @@ Field read_field(files::Reader& reader) {
   return field;
 }
 
+/// The bytes of a view would still hold every value, under its old name.
+const files::Reader& whole_file(const RecordFile& file) {
+  if (!file.is_picked()) return file.reader();
+  throw FileError(file.reader().name() +
+                  ": picked values have no file of their own; save the whole, and pick where it is used");
+}
+
 }  // namespace
 
 void write_fields(files::Writer& writer, std::span<const Field> fields) {
@@ -62,22 +69,44 @@ std::vector<Field> read_fields(files::Reader& reader) {
   return fields;
 }
 
+void write_record_header(files::Writer& writer, const RecordHeader& header) {
+  runtime::lhe::write_parameters(writer, header.parameters);
+  write_fields(writer, header.fields);
+  writer.write<uint64_t>(header.records);
+  writer.write_vector(header.skipped);
+}
+
+RecordHeader read_record_header(files::Reader& reader) {
+  RecordHeader header = {reader.kind(), reader.key(), runtime::lhe::read_parameters(reader),
+                         read_fields(reader), reader.read<uint64_t>()};
+  if (reader.version() >= 2 || reader.kind() == files::Kind::Release)
+    header.skipped = reader.read_vector<uint64_t>();
+  const std::vector<uint64_t>& skipped = header.skipped;
+  reader.require(std::ranges::adjacent_find(skipped, std::greater_equal()) == skipped.end() &&
+                     (skipped.empty() || skipped.back() < header.records + skipped.size()),
+                 "its skipped rows are out of place");
+  return header;
+}
+
+void save_copy(const files::Reader& reader, const std::string& path, bool force) {
+  files::OutputFile output(path, force ? files::Replace::Anything : files::Replace::AllButKeys);
+  output.copy(reader.contents());
+  output.commit();
+}
+
 RecordFile::RecordFile(files::Reader reader) : reader_(std::move(reader)) {
   reader_.expect_kind({files::Kind::Inputs, files::Kind::Result});
-  header_ = {reader_.kind(), reader_.key(), runtime::lhe::read_parameters(reader_), read_fields(reader_),
-             reader_.read<uint64_t>()};
-  if (reader_.version() >= 2) header_.skipped = reader_.read_vector<uint64_t>();
-  const std::vector<uint64_t>& skipped = header_.skipped;
-  reader_.require(std::ranges::adjacent_find(skipped, std::greater_equal()) == skipped.end() &&
-                      (skipped.empty() || skipped.back() < header_.records + skipped.size()),
-                  "its skipped rows are out of place");
+  header_ = read_record_header(reader_);
   uint64_t found = 0;
   for (files::Reader rest = reader_; rest.remaining() > 0;) found += read_batch(rest).records;
   reader_.require(found == header_.records && found > 0, "its count of records is wrong");
 }
 
 Batch RecordFile::read_batch(files::Reader& reader) const {
-  return api::read_batch(reader, header_.fields, header_.kind == files::Kind::Result, header_.parameters);
+  Batch batch = api::read_batch(reader, view_ ? view_->stored : header_.fields,
+                                header_.kind == files::Kind::Result, header_.parameters);
+  if (view_) batch.layout = view_->apply(batch.layout);
+  return batch;
 }
 
 void RecordFile::expect_key(const files::KeyId& key, const runtime::lhe::Parameters& parameters,
@@ -102,10 +131,7 @@ RecordWriter::RecordWriter(Destination& destination, const RecordHeader& header)
   } else {
     writer_.emplace(memory_, header.kind, header.key);
   }
-  runtime::lhe::write_parameters(*writer_, header.parameters);
-  write_fields(*writer_, header.fields);
-  writer_->write<uint64_t>(header.records);
-  writer_->write_vector(header.skipped);
+  write_record_header(*writer_, header);
   first_batch_ = writer_->size();
 }
 
@@ -128,12 +154,10 @@ Ciphertext Ciphertext::from_bytes(std::vector<uint8_t> bytes, const std::string&
 }
 
 void Ciphertext::save(const std::string& path, bool force) const {
-  files::OutputFile output(path, force ? files::Replace::Anything : files::Replace::AllButKeys);
-  output.copy(file_->reader().contents());
-  output.commit();
+  api::save_copy(api::whole_file(*file_), path, force);
 }
 
-std::vector<uint8_t> Ciphertext::to_bytes() const { return file_->reader().contents().bytes(); }
+std::vector<uint8_t> Ciphertext::to_bytes() const { return api::whole_file(*file_).contents().bytes(); }
 
 uint64_t Ciphertext::records() const { return file_->header().records; }
 

@@ -35,9 +35,23 @@ class RecordFile {
   void expect_key(const files::KeyId& key, const runtime::lhe::Parameters& parameters,
                   const std::string& owner) const;
 
+  /// A view with only these fields, in the file's order, and any status of a sealed program.
+  RecordFile pick(std::span<const Pick> picks) const;
+  bool is_picked() const { return view_.has_value(); }
+  /// The file's checksum, and for a view also what was picked.
+  files::Digest digest() const;
+
  private:
+  struct View {
+    std::vector<Field> stored;
+    std::vector<uint32_t> sources;  ///< Which of those each field of the header is.
+
+    vm::Layout apply(const vm::Layout& layout) const;
+  };
+
   files::Reader reader_;
   RecordHeader header_;
+  std::optional<View> view_;
 };
 
 /// One encrypted record. It keeps its batch in memory.
@@ -78,6 +92,13 @@ class RecordWriter {
   std::optional<files::Writer> writer_;
   uint64_t first_batch_ = 0;
 };
+
+/// The start of the payload of inputs, a result or a release.
+void write_record_header(files::Writer& writer, const RecordHeader& header);
+RecordHeader read_record_header(files::Reader& reader);
+
+/// Copies the file that `reader` reads. Only `force` lets it replace a key.
+void save_copy(const files::Reader& reader, const std::string& path, bool force);
 
 void write_fields(files::Writer& writer, std::span<const Field> fields);
 /// Refuses a list that no program could have declared.

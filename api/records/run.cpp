@@ -47,8 +47,7 @@ RunIdentity identify(const isa::Object& object, const std::vector<Ciphertext>& i
                      const MachineOptions& machine, bool fold) {
   RunIdentity identity = {
       .program = digest_of(object), .backend = machine.backend, .optimise = machine.optimise, .fold = fold};
-  for (const Ciphertext& input : inputs)
-    identity.inputs = chain(identity.inputs, input.file().reader().checksum());
+  for (const Ciphertext& input : inputs) identity.inputs = chain(identity.inputs, input.file().digest());
   for (uint64_t left = publics.count(); left > 0; --left) {
     const vm::Memory given = publics_of(object, publics.next());
     for (size_t index = 0; index < given.size(); ++index) {

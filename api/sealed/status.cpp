@@ -7,14 +7,11 @@
 #include "sealed/interpreter.h"
 
 namespace lutra::api {
-namespace {
 
 bool is_status(const Field& field) {
   return field.name.starts_with(sealed::kStatusName) && field.type == Type::U16 &&
          field.length == vm::kFaultBytes / 2;
 }
-
-}  // namespace
 
 void apply_status(Outcome& outcome) {
   if (outcome.fault && outcome.fault->line == sealed::kUnfinished)

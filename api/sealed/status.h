@@ -8,6 +8,8 @@
 /// has faulted or is still running, and counts as a fault wherever the result is read.
 namespace lutra::api {
 
+bool is_status(const Field& field);
+
 /// Takes the interpreter's outputs out of a decrypted outcome, and turns the status into its fault.
 void apply_status(Outcome& outcome);
 

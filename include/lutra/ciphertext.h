@@ -15,6 +15,14 @@ class RecordFile;
 class RecordWriter;
 }  // namespace api
 
+class Release;
+
+/// A value of a file, or a structure with all of its members, and the name that it is to have.
+struct Pick {
+  std::string name;
+  std::string new_name;  ///< Empty to keep its own.
+};
+
 /// Encrypted records: the inputs or the result of a run. One that comes from a file stays there and is
 /// read a batch at a time. It never changes, and copies share it.
 class Ciphertext {
@@ -33,6 +41,10 @@ class Ciphertext {
   /// The rows of the clear table, from 0, that were dropped as bad and so have no record.
   const std::vector<uint64_t>& skipped_rows() const;
 
+  /// A view with only these values, and the fault, so that one run's `payee` can be the next one's `payer`.
+  /// It cannot be saved. Throws `ValueError` for a name that is unknown or given twice.
+  Ciphertext pick(const std::vector<Pick>& picks) const;
+
   /// For the library's own use.
   const api::RecordFile& file() const { return *file_; }
 
@@ -47,6 +59,7 @@ class Beside {
  public:
   /// Throws `ValueError` unless the table has a row for each record, and for each that was skipped as bad.
   Beside(const std::string& table, const Ciphertext& result);
+  Beside(const std::string& table, const Release& release);
 
   /// Takes each outcome in turn. The first brings the header.
   std::string row_of(const Outcome& outcome);

@@ -9,6 +9,9 @@ namespace lutra {
 namespace runtime {
 class SecretKey;
 class PublicKey;
+namespace trustees {
+class Share;
+}
 }  // namespace runtime
 
 namespace api {
@@ -21,10 +24,10 @@ class Key {
  public:
   /// Throws `FileError` for a file that is damaged or of another kind.
   static Key load(const std::string& path);
-  /// Only `force` lets a key replace a file. A secret key's file can be read only by its owner.
+  /// Only `force` lets a key replace a file. Only its owner can read a secret or a trustee's key.
   void save(const std::string& path, bool force = false) const;
 
-  /// Hexadecimal; alike for the three keys of a set and all that is encrypted under them.
+  /// Hexadecimal; alike for the keys of a set and all that is encrypted under them.
   std::string identity() const;
   /// What messages call it: its path, if it was loaded.
   const std::string& name() const { return name_; }
@@ -42,6 +45,19 @@ class Key {
 using SecretKey = Key<runtime::SecretKey>;    ///< Encrypts and decrypts. It stays with the client.
 using PublicKey = Key<runtime::PublicKey>;    ///< Only encrypts.
 using ServerKey = Key<api::StoredServerKey>;  ///< Only runs programs.
+/// Only approves releases. It stays with its trustee.
+using TrusteeKey = Key<runtime::trustees::Share>;
+
+/// Any `needed` of the `trustees` can open a release together.
+struct Quorum {
+  static constexpr unsigned kMostTrustees = 9;
+
+  unsigned trustees = 0;
+  unsigned needed = 0;
+
+  constexpr bool is_valid() const { return needed >= 2 && needed <= trustees && trustees <= kMostTrustees; }
+  bool operator==(const Quorum&) const = default;
+};
 
 using EncryptionKey = std::variant<SecretKey, PublicKey>;
 

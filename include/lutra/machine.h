@@ -14,6 +14,7 @@
 #include "lutra/program.h"
 #include "lutra/reports.h"
 #include "lutra/sealed.h"
+#include "lutra/trustees.h"
 #include "lutra/values.h"
 
 namespace lutra {
@@ -111,6 +112,22 @@ class Machine {
   /// checkpoint.
   Statistics try_out(const Program& program, const Values& values, const OutcomeSink& sink,
                      const RunOptions& options = {}) const;
+
+  /// A dealer's keys: there is no secret key, and only a quorum of trustees can open a result.
+  TrusteeKeys generate_trustee_keys(const Quorum& quorum, const std::vector<Backend>& backends = {}) const;
+  /// Writes public.key, server.key and trustee-1.key on. `force` also removes the folder's earlier keys.
+  void write_trustee_keys(const std::string& folder, const Quorum& quorum,
+                          const std::vector<Backend>& backends = {}, bool force = false) const;
+  /// Bootstraps the chosen outputs and the faults into the form that trustees can open.
+  Release release(const ServerKey& key, const Ciphertext& result, const ReleaseOptions& options = {}) const;
+  /// The same into a file, as it goes. Only `force` lets it replace a key.
+  void write_release(const std::string& path, const ServerKey& key, const Ciphertext& result,
+                     const ReleaseOptions& options = {}, bool force = false) const;
+  /// The same release always gives the same part.
+  Part approve(const TrusteeKey& key, const Release& release) const;
+  /// As `decrypt`, from the parts of any quorum. Throws `FileError`, before any outcome, if they are too few,
+  /// repeated, of another release or in contradiction.
+  void combine(const Release& release, const std::vector<Part>& parts, const OutcomeSink& sink) const;
 
   /// Encrypts a program, in the smallest class that it fits from `least` on.
   SealedProgram seal(const Program& program, const EncryptionKey& key,

@@ -6,9 +6,11 @@ keys.secret.decrypt(lutra.run(program, keys.server, inputs))   # {"best": 3}
 """
 
 from ._core import Error, Field, FileError, InputError, LateError, ProgramError, version
-from ._keys import Ciphertext, Keys, PublicKey, SecretKey, ServerKey, keygen
+from ._keygen import keygen
+from ._keys import Ciphertext, Keys, PublicKey, SecretKey, ServerKey
 from ._machine import cost, cycles, run, seal, simulate
 from ._program import PROGRAMS, Program, SealedProgram, Table, assemble, compile
+from ._trustees import Part, Release, TrusteeKey, TrusteeKeys, approve, combine, release
 from ._values import Fault
 
 __version__ = version()
@@ -22,18 +24,25 @@ __all__ = [
     "InputError",
     "Keys",
     "LateError",
+    "Part",
     "Program",
     "ProgramError",
     "PublicKey",
+    "Release",
     "SealedProgram",
     "SecretKey",
     "ServerKey",
     "Table",
+    "TrusteeKey",
+    "TrusteeKeys",
+    "approve",
     "assemble",
+    "combine",
     "compile",
     "cost",
     "cycles",
     "keygen",
+    "release",
     "run",
     "seal",
     "simulate",

@@ -38,8 +38,21 @@ class Ciphertext:
         """The rows of the clear table, from 0, that `skip_bad_rows` dropped."""
         return self._core.skipped_rows()
 
+    def pick(self, /, *names: str, **renamed: str) -> "Ciphertext":
+        """A view for `run` with only these values: `pick("total", payer="payee")`. It cannot be saved."""
+        return Ciphertext(self._core.pick([*((name, name) for name in names), *renamed.items()]), self._many)
+
     def __len__(self) -> int:
         return self._core.records()
+
+
+def opened(outcomes: Sequence[_core.Outcome], source: _core.Ciphertext | _core.Release, many: bool, beside: Any) -> Any:
+    """Clear outcomes, as `SecretKey.decrypt` returns them."""
+    if beside is None:
+        return results(outcomes, many)
+    if is_frame(beside):
+        return frame_beside(beside, results(outcomes, True), source.skipped_rows())
+    return "".join(map(_core.Beside(os.fspath(beside), source).row_of, outcomes))
 
 
 class _Key:
@@ -86,12 +99,7 @@ class SecretKey(_EncryptionKey):
         CSV file the same comes as CSV text.
         """
         outcomes = perform(lambda call: call.decrypt(self._core, result._core))
-        if beside is None:
-            return results(outcomes, result._many)
-        if is_frame(beside):
-            return frame_beside(beside, results(outcomes, True), result.skipped_rows)
-        table = _core.Beside(os.fspath(beside), result._core)
-        return "".join(map(table.row_of, outcomes))
+        return opened(outcomes, result._core, result._many, beside)
 
 
 class PublicKey(_EncryptionKey):
@@ -104,6 +112,11 @@ class ServerKey(_Key):
     """Only runs programs."""
 
     _kind = _core.ServerKey
+
+    @property
+    def quorum(self) -> tuple[int, int] | None:
+        """How many of how many trustees can open its results, if it was made with trustees."""
+        return _core.quorum_of(self._core)
 
 
 @dataclass(frozen=True)
@@ -128,9 +141,3 @@ class Keys:
             if path.exists() and not force:
                 raise _core.FileError(f"{path}: already exists; pass force=True to overwrite it")
         _core.save_keys(self.secret._core, self.public._core, self.server._core, os.fspath(folder), force)
-
-
-def keygen(backends: Sequence[str] = (), *, threads: int | None = None) -> Keys:
-    """Makes a new set of keys, for `lhe` and any other `backends`."""
-    secret, public, server = perform(lambda call: call.keygen(list(backends)), threads=threads)
-    return Keys(SecretKey(secret), PublicKey(public), ServerKey(server))

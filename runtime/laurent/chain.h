@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "runtime/laurent/modulus.h"
+#include "runtime/core/modulus.h"
 #include "runtime/laurent/parameters.h"
 
 namespace lutra::runtime::laurent {

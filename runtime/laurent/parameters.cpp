@@ -6,9 +6,9 @@
 
 #include "files/reader.h"
 #include "files/writer.h"
+#include "runtime/core/ntt.h"
 #include "runtime/core/variance.h"
 #include "runtime/laurent/algebra.h"
-#include "runtime/laurent/ntt.h"
 
 namespace lutra::runtime::laurent {
 namespace {

@@ -5,8 +5,8 @@
 #include <span>
 
 #include "runtime/core/memory.h"
+#include "runtime/core/ntt.h"
 #include "runtime/laurent/chain.h"
-#include "runtime/laurent/ntt.h"
 
 namespace lutra::runtime::laurent {
 

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "runtime/core/modulus.h"
 #include "runtime/laurent/algebra.h"
-#include "runtime/laurent/modulus.h"
 #include "runtime/laurent/parameters.h"
 
 namespace lutra::runtime::laurent {

@@ -37,5 +37,19 @@ TEST_CASE("the file targets reach the contents behind a wrong checksum") {
   }
 }
 
+TEST_CASE("the trustees' target opens the stored files, and survives a change to each of their first bytes") {
+  for (const char* name : {"trustee-1.key", "result.release", "1.part"}) {
+    INFO(name);
+    const std::string bytes = read_file(LUTRA_SOURCE_DIR "/tests/trustees/fixtures/1/" + std::string(name));
+    CHECK(fuzz::feed(target_named("trustees"), bytes));
+    CHECK_FALSE(fuzz::feed(target_named("trustees"), bytes.substr(0, bytes.size() - 1)));
+    for (size_t at = 40; at < 200; ++at) {
+      std::string changed = bytes;
+      changed[at] = static_cast<char>(~changed[at]);
+      CHECK_NOTHROW(fuzz::feed(target_named("trustees"), changed));
+    }
+  }
+}
+
 }  // namespace
 }  // namespace lutra::test

@@ -163,6 +163,21 @@ void take_checkpoint(std::string_view input) {
   }
 }
 
+/// A mutated file stands in for its own kind, among the fixtures of a release that opens.
+void take_trustees(std::string_view input) {
+  static const std::string folder = LUTRA_SOURCE_DIR "/tests/trustees/fixtures/1/";
+  static const TrusteeKey first = TrusteeKey::load(folder + "trustee-1.key");
+  static const TrusteeKey second = TrusteeKey::load(folder + "trustee-2.key");
+  const MemoryFile file = open_repaired(input, {Kind::TrusteeKey, Kind::Release, Kind::Part});
+  const Kind kind = *files::peek_kind(file.path());
+  const Release release = Release::load(kind == Kind::Release ? file.path() : folder + "result.release");
+  const Part part =
+      kind == Kind::Part
+          ? Part::load(file.path())
+          : machine().approve(kind == Kind::TrusteeKey ? TrusteeKey::load(file.path()) : first, release);
+  machine().combine(release, {part, machine().approve(second, release)}, print_outcome);
+}
+
 void take_sealed(std::string_view input) { open_repaired(input, {Kind::SealedProgram}); }
 
 }  // namespace
@@ -173,7 +188,7 @@ std::span<const Target> targets() {
       {"csv", take_values},       {"arguments", take_arguments},
       {"key", take_key},          {"object", take_object},
       {"records", take_records},  {"checkpoint", take_checkpoint},
-      {"sealed", take_sealed},
+      {"sealed", take_sealed},    {"trustees", take_trustees},
   };
   return kTargets;
 }

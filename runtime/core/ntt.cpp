@@ -1,8 +1,8 @@
-#include "runtime/laurent/ntt.h"
+#include "runtime/core/ntt.h"
 
 #include <bit>
 
-namespace lutra::runtime::laurent {
+namespace lutra::runtime {
 namespace {
 
 std::vector<uint32_t> bit_reversal(unsigned size) {
@@ -107,7 +107,12 @@ void Ntt::inverse(uint64_t* data) const {
   for (size_t i = 0; i < degree; ++i) data[i] = modulus.multiply(data[i], scale);
 }
 
-// Entry i of a transform is the value at the root's power 2 reversed(i) + 1.
+std::vector<uint32_t> entry_exponents(unsigned degree) {
+  std::vector<uint32_t> exponents = bit_reversal(degree);
+  for (uint32_t& exponent : exponents) exponent = 2 * exponent + 1;
+  return exponents;
+}
+
 std::vector<uint32_t> substitution_order(unsigned degree, unsigned power) {
   const std::vector<uint32_t> reversed = bit_reversal(degree);
   std::vector<uint32_t> order(degree);
@@ -116,4 +121,4 @@ std::vector<uint32_t> substitution_order(unsigned degree, unsigned power) {
   return order;
 }
 
-}  // namespace lutra::runtime::laurent
+}  // namespace lutra::runtime

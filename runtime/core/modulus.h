@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <cstdint>
 
-namespace lutra::runtime::laurent {
+namespace lutra::runtime {
 
 __extension__ using Wide = unsigned __int128;
 
@@ -69,4 +69,4 @@ class Modulus {
   Factor wrap_;  ///< 2^64
 };
 
-}  // namespace lutra::runtime::laurent
+}  // namespace lutra::runtime
