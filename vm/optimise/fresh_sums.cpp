@@ -36,7 +36,7 @@ struct FreshTerm {
 
 /// `value` at the scale of the digit that ends at column `top`: the nearest whole units, and what is left
 /// over.
-std::pair<uint16_t, double> scaled(Weight value, unsigned top) {
+std::pair<uint16_t, double> at_digit_scale(Weight value, unsigned top) {
   if (top <= kPlaces) return {static_cast<uint16_t>(value << (kPlaces - top)), 0};
   const unsigned shift = top - kPlaces;
   const double fraction =
@@ -94,7 +94,7 @@ size_t longest_total(const Circuit& circuit, std::span<const FreshTerm> terms, u
   double reach = Drift().reach();
   for (size_t count = 0; count < terms.size(); ++count) {
     for (unsigned top = kPlaces + 2; top <= columns; top += 2) {
-      drifts[top / 2 - 1].add(scaled(terms[count].weight, top).second);
+      drifts[top / 2 - 1].add(at_digit_scale(terms[count].weight, top).second);
       reach = std::max(reach, drifts[top / 2 - 1].reach());
     }
     if (reach > kMostDigitOffset || noise_of_digit(circuit, count + 1, reach) > circuit.budget())
@@ -195,13 +195,13 @@ Operand next_digit(Circuit& circuit, const Total& total, std::span<const Word> k
   LinearForm form;
   Drift drift;
   for (const FreshTerm& term : total.terms) {
-    const auto [weight, left_over] = scaled(term.weight, top);
+    const auto [weight, left_over] = at_digit_scale(term.weight, top);
     drift.add(left_over);
     if (weight == 0) continue;
     form.push_back(term.place);
     form.back().weight = weight;
   }
-  const auto [offset, left_over] = scaled(total.offset, top);
+  const auto [offset, left_over] = at_digit_scale(total.offset, top);
   const auto constant =
       static_cast<uint16_t>(offset + std::lround(kDigitMargin + left_over - drift.middle()));
   const double noise = noise_of_digit(circuit, form.size(), drift.reach());

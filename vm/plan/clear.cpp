@@ -27,7 +27,7 @@ Message turned_message(const Coefficients& polynomial, unsigned turn, unsigned u
 
 uint16_t digit_of(unsigned bits) { return runtime::lhe::digit_eighths(bits >> 1 & 1, bits & 1) * kEighth; }
 
-unsigned bits_of(uint16_t digit) {
+unsigned bits_in_digit(uint16_t digit) {
   const unsigned quarter = digit / (2 * kEighth);
   return quarter ^ quarter >> 1;
 }
@@ -35,7 +35,7 @@ unsigned bits_of(uint16_t digit) {
 unsigned bits_to_refresh(uint16_t digit) {
   if (static_cast<uint16_t>(digit % (2 * kEighth) - kEighth + kMostDigitOffset) > 2 * kMostDigitOffset)
     throw std::logic_error("a refresh of a coefficient that holds no digit");
-  return bits_of(digit);
+  return bits_in_digit(digit);
 }
 
 Message page_at(const std::vector<uint8_t>& bytes, size_t byte) {
@@ -155,7 +155,7 @@ std::vector<uint8_t> ClearExecutor::run(const Plan& plan, size_t bytes) {
     const Message digits = ClearStep::read(plan, slots, plan.pages[page]);
     for (unsigned i = 0; i < kDegree; ++i) {
       const size_t byte = page * kPageBytes + i % kPageBytes;
-      if (byte < bytes) result[byte] |= bits_of(digits[i]) << i / kPageBytes * 2;
+      if (byte < bytes) result[byte] |= bits_in_digit(digits[i]) << i / kPageBytes * 2;
     }
   }
   return result;
