@@ -25,7 +25,7 @@ using assembler::Token;
 constexpr size_t kMaxExpressionBytes = 500;
 
 /// Such as `orders[2].price@3`.
-struct Reference {
+struct WrittenOperand {
   std::vector<std::variant<std::string_view, int64_t>> steps;  ///< A name, and then members and indexes.
   unsigned dereferences = 0;
   bool takes_address = false;
@@ -64,15 +64,15 @@ class OperandReader {
         std::min<assembler::Integer>(assembler::take_integer(lexer, assembly_), INT64_MAX));
   }
 
-  static void add_names(std::string_view dotted, Reference& reference) {
+  static void add_names(std::string_view dotted, WrittenOperand& reference) {
     for (size_t dot = 0; dot != dotted.npos; dotted.remove_prefix(dot + 1)) {
       dot = dotted.find('.');
       if (dot != 0) reference.steps.emplace_back(dotted.substr(0, dot));
     }
   }
 
-  Reference take_reference(Lexer& lexer) {
-    Reference reference;
+  WrittenOperand take_reference(Lexer& lexer) {
+    WrittenOperand reference;
     reference.takes_address = lexer.accept("&");
     while (lexer.accept("*")) ++reference.dereferences;
     if (lexer.peek().text == "$") lexer.take();
@@ -98,7 +98,7 @@ class OperandReader {
     return reference;
   }
 
-  Datum read(const Reference& reference) const {
+  Datum read(const WrittenOperand& reference) const {
     const auto head = std::get<std::string_view>(reference.steps[0]);
     if (std::optional<SourcePart> part = target_.find_source_variable(head))
       return read_source(*part, reference);
@@ -122,7 +122,7 @@ class OperandReader {
     return reg ? read_register(target_, *reg) : Datum::of(*constant, false);
   }
 
-  Datum read_source(SourcePart part, const Reference& reference) const {
+  Datum read_source(SourcePart part, const WrittenOperand& reference) const {
     const SourceValues values(target_.object(), target_.machine(), target_.secrecy());
     for (const auto& step : std::span(reference.steps).subspan(1)) {
       const auto* index = std::get_if<int64_t>(&step);
