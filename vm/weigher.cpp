@@ -85,8 +85,17 @@ void Weigher::add_last(const Graph& graph) {
       node.as<operation::Source>() || (on_input && (node.as<operation::Element>() || node.is_wiring()));
   light |= entry.is_input ||
            (on_input && node.backend <= Backend::Lhe && (node.is(isa::Op::Add) || node.is(isa::Op::Sub)));
+  // A weighted bit is a few CMuxes of a sum, its addition included.
+  const auto is_term = [&](Value value) { return is_secret(value) && entries_[index_of(value)].is_term; };
+  const auto is_bit = [&](Value value) { return is_secret(value) && bits_of_node(graph[value]) == 1; };
+  const bool may_merge = node.backend <= Backend::Lhe;
+  entry.is_term = may_merge && (node.is(isa::Op::Mul) || node.is(isa::Op::Shl)) &&
+                  std::ranges::count_if(node.operands, is_secret) == 1 &&
+                  std::ranges::any_of(node.operands, is_bit);
+  const bool adds_term = may_merge && node.is(isa::Op::Add) && std::ranges::any_of(node.operands, is_term);
   entries_.push_back(entry);
-  parts_ += entry.is_input ? 1 : weight_of(graph, node) * (light ? 1 : kParts);
+  if (adds_term) return;
+  parts_ += entry.is_input || entry.is_term ? 1 : weight_of(graph, node) * (light ? 1 : kParts);
 }
 
 }  // namespace lutra::vm

@@ -34,6 +34,7 @@ class Weigher {
     /// The one or two nodes, of few bits in all, that decide it; none if it is wider than a table.
     std::array<uint32_t, 2> roots = {kNoNode, kNoNode};
     uint32_t dependants = 0;  ///< The nodes whose first root it is.
+    bool is_term = false;     ///< One secret bit times a constant.
     bool is_input = false;    ///< An input's element, or wiring on one.
   };
 
