@@ -72,6 +72,31 @@ TEST_CASE("files of format version 1 still open and run") {
         simulated(branches, Values().add_file(scratch.write("in.csv", "a,b\n3,5\n200,7\n9,100\n"))));
 }
 
+TEST_CASE("files of format version 2 still open and run") {
+  const Scratch scratch;
+  const std::string folder = LUTRA_SOURCE_DIR "/tests/files/fixtures/2/";
+  const SecretKey secret = SecretKey::load(folder + "secret.key");
+  const Program program = Program::load(folder + "wide.lobj");
+  Values values = values_of({"total=1e17"});
+  values.add_file(scratch.write("in.csv", "orders[0].price,orders[1].price\n19.99,5\n0,1\n"));
+  const std::string expected = simulated(Program::load(folder + "wide.lasm"), values);
+  check_has(expected, R"("size": "large", "note": "k"})");
+  CHECK(simulated(program, values) == expected);
+  CHECK(decrypted(Ciphertext::load(folder + "result.ct"), secret) == expected);
+  CHECK(SealedProgram::load(folder + "wide.sealed").interface().outputs() == program.outputs());
+
+  secret.save(scratch.path("secret.key"));
+  machine().write_keys(scratch.folder(), {Backend::Lhe});
+  // This fails if the tracer takes paths in another order, or finds other facts, which needs a new version.
+  const std::string saved = scratch.write("wide.ckpt", read_file(folder + "wide.ckpt"));
+  REQUIRE(inspect(saved).counts.at(2).second >= 10);
+  Destination result;
+  machine().run(program, machine().load_server_key(scratch.path("server.key")),
+                {Ciphertext::load(folder + "inputs.ct")}, {}, result, {.checkpoint = saved});
+  CHECK(decrypted(result.ciphertext(), secret) == expected);
+  CHECK(result.ciphertext().skipped_rows() == std::vector<uint64_t>{1});
+}
+
 TEST_CASE("hostile records are refused under a checksum that is right") {
   using api::Batch;
   using api::RecordHeader;

@@ -82,12 +82,31 @@ void simulate(const Values& values) {
       .input  u8 a, v[3]
       .state  i16 w[2]
       .state  q8.8 x
-      .public i8 A)");
+      .public i8 A
+      .inout  u64 cents
+      .inout  f32 m[2][2]
+      .inout  bool on
+      .inout  char orders[2].who[3]
+      .inout  u8 orders[2].size
+      .scale  cents, 0.01
+      .clamp  cents
+      .labels orders.size, "small", "large")");
   machine().simulate(program, values, print_outcome);
 }
 
 /// The format is told by the first character, since the file's name has no suffix.
-void take_values(std::string_view input) { simulate(Values().add_file(MemoryFile(input).path())); }
+void take_values(std::string_view input) {
+  const MemoryFile file(input);
+  const TableOptions lenient = {Values().set("cents", 0).entries(), true, ','};
+  for (const Values& values : {Values().add_file(file.path()), Values().add_columns(file.path())}) {
+    try {
+      simulate(Values(values).set_table_options(lenient));
+    } catch (const ValueError& error) {
+      expect(*error.what() != '\0', "a refusal has no message");
+    }
+  }
+  simulate(Values().add_file(file.path()));
+}
 
 /// A line is one argument.
 void take_arguments(std::string_view input) {
