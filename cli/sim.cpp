@@ -1,5 +1,7 @@
 #include <fmt/core.h>
 
+#include <cstdio>
+
 #include "cli/common.h"
 #include "cli/console.h"
 
@@ -8,6 +10,12 @@ namespace lutra::cli {
 Status sim_command(const Arguments& arguments) {
   const Program program = load_program(arguments);
   SimulateOptions options = {.fold = arguments.run.fold};
+  // JSON and CSV must stay readable.
+  options.print = [to_output = !arguments.json && !arguments.csv](std::string_view text) {
+    if (to_output) return print(text);
+    flush_output();
+    std::fwrite(text.data(), 1, text.size(), stderr);
+  };
   if (arguments.trace) {
     options.trace = [](std::string_view line) {
       flush_output();

@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <atomic>
 #include <mutex>
+#include <utility>
 
 #include "lutra/lutra.h"
 #include "python/values.h"
@@ -48,14 +49,25 @@ class Call {
     return warnings_;
   }
 
+  /// What the program has printed since the last call.
+  py::bytes take_printed() {
+    const std::scoped_lock lock(mutex_);
+    return std::exchange(printed_, {});
+  }
+
   std::tuple<SecretKey, PublicKey, ServerKey> keygen(const std::vector<std::string>& names) const {
     const Keys keys = machine_.generate_keys(backends_named(names));
     return {keys.secret_key, keys.public_key, keys.server_key};
   }
 
-  std::vector<Outcome> simulate(const Program& program, const Values& values, bool fold) const {
+  std::vector<Outcome> simulate(const Program& program, const Values& values, bool fold) {
     std::vector<Outcome> outcomes;
-    machine_.simulate(program, values, into(outcomes), {.fold = fold, .stop = stop_.get_token()});
+    SimulateOptions options = {.fold = fold, .stop = stop_.get_token()};
+    options.print = [this](std::string_view text) {
+      const std::scoped_lock lock(mutex_);
+      printed_ += text;
+    };
+    machine_.simulate(program, values, into(outcomes), options);
     return outcomes;
   }
 
@@ -128,6 +140,7 @@ class Call {
 
   std::mutex mutex_;
   std::vector<std::string> warnings_;
+  std::string printed_;
   std::stop_source stop_;
   std::atomic<double> done_ = 0;
   Machine machine_;
@@ -243,6 +256,7 @@ void bind_calls(py::module_& module) {
       .def("stop", &Call::stop)
       .def("done", &Call::done)
       .def("warnings", &Call::warnings)
+      .def("take_printed", &Call::take_printed)
       .def("keygen", &Call::keygen, Unlocked())
       .def("simulate", &Call::simulate, Unlocked())
       .def("count_cycles", &Call::count_cycles, Unlocked())

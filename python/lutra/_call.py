@@ -32,6 +32,7 @@ def perform(
         except BaseException:
             call.stop()
             raise
+    print(call.take_printed().decode(errors="replace"), end="")
     for message in call.warnings():
         warnings.warn(message, stacklevel=3)
     result = future.result()
