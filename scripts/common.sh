@@ -41,8 +41,6 @@ test_packages=(
   openssl
   pybind11-dev
   python3-dev
-  python3-pytest
-  python3-sklearn
   python3-venv
   strace
 )
@@ -90,9 +88,19 @@ configure() {
   cmake --preset release --log-level=WARNING "$@" >/dev/null
 }
 
+test_venv=$PWD/build/test-venv
+
+# The module is built for the system's Python, so its tests' packages go in an environment of that one.
+install_python_packages() {
+  cmp -s tests/python/requirements.txt "$test_venv/requirements.txt" && return
+  /usr/bin/python3 -m venv "$test_venv"
+  "$test_venv/bin/pip" install --quiet --disable-pip-version-check -r tests/python/requirements.txt
+  cp tests/python/requirements.txt "$test_venv"
+}
+
 configure_with_tests() {
-  # The system's Python is the one that sees the packages above.
-  configure -DLUTRA_TESTS=ON -DCMAKE_COMPILE_WARNING_AS_ERROR=ON -DLUTRA_PYTHON=ON -DPython_EXECUTABLE=/usr/bin/python3
+  configure -DLUTRA_TESTS=ON -DCMAKE_COMPILE_WARNING_AS_ERROR=ON -DLUTRA_PYTHON=ON \
+    -DPython_EXECUTABLE=/usr/bin/python3 -DLUTRA_TEST_PYTHON="$test_venv/bin/python"
 }
 
 # Ninja's default of two jobs more than there are cores only costs memory here.

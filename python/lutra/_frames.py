@@ -25,14 +25,15 @@ def rows_of(table: Any) -> Iterator[Iterable[tuple[str, Any]]]:
 def frame_beside(frame: Any, records: Sequence[Any], skipped: Sequence[int]) -> Any:
     """The rows that have a record, with its outputs; those of a fault are gaps."""
     if len(frame) != len(records) + len(skipped):
-        raise _core.InputError(
-            f"the frame has {len(frame)} rows, but the result comes from a table of {len(records) + len(skipped)}"
-        )
+        rows = len(records) + len(skipped)
+        raise _core.InputError(f"the frame has {len(frame)} rows, but the result comes from {rows}")
     joined = frame.iloc[sorted(set(range(len(frame))) - set(skipped))].copy()
     good = [record for record in records if isinstance(record, dict)]
     for name in good[0] if good else ():
         cells = [record[name] if isinstance(record, dict) else None for record in records]
         # Beside a gap, pandas would make floats of 64-bit integers.
-        column = type(frame)({name: cells}, index=joined.index, dtype=None if len(good) == len(cells) else object)
+        column = type(frame)(
+            {name: cells}, index=joined.index, dtype=None if len(good) == len(cells) else object
+        )
         joined.insert(len(joined.columns), name, column[name], allow_duplicates=True)
     return joined

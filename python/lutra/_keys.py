@@ -95,8 +95,8 @@ class SecretKey(_EncryptionKey):
     def decrypt(self, result: Ciphertext, *, beside: Any = None) -> Any:
         """The outputs by name, or raises `Fault`. For many records a list, with each `Fault` in its place.
 
-        `beside` is the clear table. A frame comes back with the outputs as more columns, and for the path of a
-        CSV file the same comes as CSV text.
+        `beside` is the clear table. A frame comes back with the outputs as more columns, and for the path of
+        a CSV file the same comes as CSV text.
         """
         outcomes = perform(lambda call: call.decrypt(self._core, result._core))
         return opened(outcomes, result._core, result._many, beside)

@@ -43,7 +43,8 @@ def cost(
     Ciphertexts, such as a stored result, are priced as they are, and any other secret inputs as fresh.
     """
     if isinstance(values, Ciphertext):
-        values, inputs = None, (values, *inputs)
+        inputs = (values, *inputs)
+        values = None
     bound, _ = bind(program.inputs, values, named)
     report = perform(
         lambda call: call.cost(program._core, bound, [each._core for each in inputs], fold),

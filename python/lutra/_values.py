@@ -45,7 +45,10 @@ def _is_nested(value: Any) -> bool:
 
 def _has_shape(shape: Sequence[int], field: _core.Field) -> bool:
     """Whether an array of that shape holds the whole field, in its own shape or flat."""
-    return [size for size in shape if size != 1] in ([size for size in field.shape if size != 1], [field.length])
+    return [size for size in shape if size != 1] in (
+        [size for size in field.shape if size != 1],
+        [field.length],
+    )
 
 
 def _entries(name: str, value: Any, fields: _Fields, depth: int = 0) -> Iterator[_Entry]:
@@ -54,7 +57,9 @@ def _entries(name: str, value: Any, fields: _Fields, depth: int = 0) -> Iterator
     dtype = getattr(value, "dtype", None)
     if getattr(dtype, "names", None):
         value = {member: value[member] for member in value.dtype.names} if value.ndim == 0 else list(value)
-    elif field and getattr(dtype, "kind", "O") in "biuf" and value.ndim > 1 and _has_shape(value.shape, field):
+    elif (
+        field and getattr(dtype, "kind", "O") in "biuf" and value.ndim > 1 and _has_shape(value.shape, field)
+    ):
         value = value.ravel().tolist()
     elif hasattr(value, "tolist"):
         value = value.tolist()
@@ -91,7 +96,9 @@ def _has_records(name: str, value: Any, fields: _Fields) -> bool:
         return rank > 1
     if field.type == "char" and value.dtype.kind in "OSTU":
         return rank > max(len(field.shape) - 1, 0)
-    is_flattened = rank > 1 and math.prod(value.shape[1:]) == field.length and list(value.shape) != field.shape
+    is_flattened = (
+        rank > 1 and math.prod(value.shape[1:]) == field.length and list(value.shape) != field.shape
+    )
     return rank > len(field.shape) or is_flattened
 
 
@@ -129,11 +136,13 @@ def _has_headings(value: Any, field: _core.Field | None) -> bool:
     return any(isinstance(name, str) for name in value.axes[-1])
 
 
-def bind(inputs: Sequence[_core.Field], values: Values, named: Mapping[str, Any]) -> tuple[_core.Values, bool]:
+def bind(
+    inputs: Sequence[_core.Field], values: Values, keywords: Mapping[str, Any]
+) -> tuple[_core.Values, bool]:
     """Returns the values, and whether they were written as many records."""
     fields = {field.name: field for field in inputs}
     taken = {name.partition(".")[0] for name in fields}
-    named = dict(named)
+    named = dict(keywords)
 
     def option(name: str) -> Any:
         return None if name in taken else named.pop(name, None)

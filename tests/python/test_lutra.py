@@ -26,16 +26,6 @@ SCALE = ".input u8 x\n.public u8 by\n.output u16 y\nld r0, x\nassert r0\nld r1, 
 LONG = ".state u8 x\nld r0, x\n1: mul r1, r0, r0\nror r0, r1, 3\nadd w0, w0, 1\nblt w0, 50000, 1b\nst x, r0"
 
 
-@pytest.fixture(scope="module")
-def keys():
-    return lutra.keygen()
-
-
-def command(*words, folder):
-    line = [sys.executable, "-m", "lutra", *words]
-    return subprocess.run(line, cwd=folder, check=True, capture_output=True, text=True).stdout
-
-
 def test_a_file_runs_encrypted(keys, tmp_path):
     (tmp_path / "max.lasm").write_text(MAX)
     program = lutra.assemble(str(tmp_path / "max.lasm"))
@@ -103,14 +93,14 @@ def test_errors_carry_their_diagnostics(keys, tmp_path):
         lutra.run(program, keys.secret)
 
 
-def test_files_pass_between_python_and_the_command(keys, tmp_path):
+def test_files_pass_between_python_and_the_command(keys, command, tmp_path):
     keys.save(tmp_path / "keys")
     with pytest.raises(lutra.FileError, match="force"):
         keys.save(tmp_path / "keys")
     program = lutra.assemble(lutra.PROGRAMS / "hamming.lasm", defines={"N": 1})
     program.save(tmp_path / "p.lobj")
     keys.secret.encrypt(program, a=[0xF0], b=[0x1F]).save(tmp_path / "in.ct")
-    command("run", "p.lobj", "--key", "keys/server.key", "in.ct", "-o", "out.ct", folder=tmp_path)
+    command("run", "p.lobj", "--key", "keys/server.key", "in.ct", "-o", "out.ct")
     secret = lutra.Keys.load(tmp_path / "keys").secret
     assert secret.decrypt(lutra.Ciphertext.load(tmp_path / "out.ct")) == {"distance": 7}
 
@@ -137,7 +127,7 @@ def test_ctrl_c_stops_a_run_while_other_threads_go_on(keys):
 
 def test_the_classifier_example_agrees_with_its_clear_model():
     line = [sys.executable, ROOT / "python/examples/classify_wine.py", "4"]
-    assert "the same as the clear model: 4" in subprocess.check_output(line, text=True)
+    assert "the same as the clear model: 4\n" in subprocess.check_output(line, text=True)
 
 
 @pytest.mark.full
