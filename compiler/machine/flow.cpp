@@ -55,20 +55,27 @@ void remove_trivial_parameters(Function& function) {
   substitute(function, replacements);
 }
 
-/// Lets edges skip a block with no code, if its exit is known from their arguments. So the two tests of
+/// Whether it has no code, and only its own exit reads its parameters.
+bool can_be_skipped(Block& block, const Terms& terms) {
+  if (!block.code.empty() || block.edges.empty() || block.bound) return false;
+  return std::ranges::all_of(block.parameters, [&](Value parameter) {
+    uint32_t uses = 0;
+    block.each_exit_operand([&](Value value) { uses += value == parameter; });
+    return uses == terms.uses_of(parameter);
+  });
+}
+
+/// Lets edges skip such a block, if its exit is known from their arguments. So the two tests of
 /// `while (a && b)` become two branches, and not one on their merged flag.
 void skip_empty_blocks(Function& function) {
   const Terms terms(function);
   const std::vector<uint32_t> ranks = ranks_of(function);
+  std::vector<bool> is_empty(function.blocks.size());
+  for (const uint32_t block : function.order) is_empty[block] = can_be_skipped(function.blocks[block], terms);
   const auto way_through = [&](const Edge& edge) -> std::optional<Edge> {
-    Block& block = function.blocks[edge.block];
-    if (!block.code.empty() || block.edges.empty() || block.bound) return std::nullopt;
+    if (!is_empty[edge.block]) return std::nullopt;
+    const Block& block = function.blocks[edge.block];
     Block passed = block;
-    for (size_t k = 0; k < block.parameters.size(); ++k) {
-      uint32_t uses = 0;
-      block.each_exit_operand([&](Value value) { uses += value == block.parameters[k]; });
-      if (uses < terms.uses_of(block.parameters[k])) return std::nullopt;
-    }
     passed.each_exit_operand([&](Value& value) {
       const auto found = std::ranges::find(block.parameters, value);
       if (found != block.parameters.end()) value = edge.arguments[found - block.parameters.begin()];
