@@ -41,7 +41,7 @@ std::vector<FloatOperation<Real>> float_operations() {
   using namespace std;
   return {OPERATION(a + (isnan(a) ? 1 : b)),
           OPERATION(a - b),
-          OPERATION(a * (isnan(a) ? 1 : b)),
+          OPERATION(a * (isnan(a) ? 3 : b)),
           OPERATION(a / b),
           OPERATION(sqrt(a)),
           OPERATION(fabs(-a)),
