@@ -46,7 +46,9 @@ class Ciphertext:
         return self._core.records()
 
 
-def opened(outcomes: Sequence[_core.Outcome], source: _core.Ciphertext | _core.Release, many: bool, beside: Any) -> Any:
+def opened(
+    outcomes: Sequence[_core.Outcome], source: _core.Ciphertext | _core.Release, many: bool, beside: Any
+) -> Any:
     """Clear outcomes, as `SecretKey.decrypt` returns them."""
     if beside is None:
         return results(outcomes, many)

@@ -105,7 +105,9 @@ def release(
     """Bootstraps the named outputs, or all, and the faults into the form that trustees can open."""
     if not isinstance(key, ServerKey):
         raise TypeError(f"release takes a ServerKey, not a {type(key).__name__}")
-    core = perform(lambda call: call.release(key._core, result._core, names), threads=threads, progress=progress)
+    core = perform(
+        lambda call: call.release(key._core, result._core, names), threads=threads, progress=progress
+    )
     return Release(core, result._many)
 
 
