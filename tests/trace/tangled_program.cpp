@@ -22,7 +22,7 @@ class TangledWriter {
         if (below(2) == 0) line("and v{0}_{1}, v{0}_{1}, {2}", width, i, isa::all_ones(1 + below(8)));
       }
     }
-    line(".state u8 bytes[300]\n.output u16 words[40]\n.state u32 few[6]\n.var u64 kept[2]");
+    line(".state u8 bytes[300]\n.output u16 words[80]\n.state u32 few[6]\n.var u64 kept[2]");
     line(".const u16 table[20] = 7, 0, 300, 12, 65535, 1, 2, 9, 40000");
     line(".reg u64 p0, p1, pframe, step\n.reg u8 depth, turn0, turn1, turn2");
     if (pointers_) line("mov p0, address(words)\nmov p1, address(bytes) + 16\nstore p0, address(kept)");
@@ -116,7 +116,7 @@ class TangledWriter {
     if (below(3) == 0) return std::to_string(one_of({0, 0, 1, 2, 4, 8}));
     const unsigned width = one_of({8, 16, 32});
     const std::string index = reg(width);
-    if (below(8) != 0) line("and {0}, {0}, {1}", index, one_of({1, 3, 3, 5, 31}));
+    if (below(8) != 0) line("and {0}, {0}, {1}", index, one_of({1, 3, 3, 5, 31, 127}));
     line("{} step, {}\nmul step, step, {}", one_of({"zext", "sext"}), index, one_of({1, 1, 2, 2, 4, 6, -2}));
     return "step";
   }

@@ -21,7 +21,7 @@ std::string load(unsigned length) {
 }  // namespace
 
 TEST_CASE("secret stores are right at every size, with elements refreshed in time") {
-  for (const unsigned length : {1, 16, 17, 100, 256, 257, 700}) {
+  for (const unsigned length : {1, 17, 64, 65, 256, 257, 700}) {
     for (const unsigned width : {8, 16}) {
       INFO(length, " of width ", width);
       const Trial trial(stores(50, length, width, length > 256 ? 16 : 8), length);
@@ -31,10 +31,10 @@ TEST_CASE("secret stores are right at every size, with elements refreshed in tim
 }
 
 TEST_CASE("an array that is stored into again and again is refreshed, encrypted") {
-  const Trial trial(stores(70, 20));
+  const Trial trial(stores(70, 65));
   Report report;
   CHECK(trial.run_encrypted(server_key(), &report) == trial.interpret());
-  CHECK(report.total.blind_rotations >= 20 * 4);
+  CHECK(report.total.blind_rotations >= 65 * 4);
 }
 
 TEST_CASE("a load from 256 secret bytes costs at most two byte instructions") {

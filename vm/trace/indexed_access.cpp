@@ -8,8 +8,8 @@
 namespace lutra::vm {
 namespace {
 
-/// At most this many places are read and written one by one.
-constexpr uint32_t kFewPlaces = 16;
+/// At most this many places are read and written one by one. Reading pages that are packed already pays sooner.
+constexpr uint32_t kFewPlaces = 64, kFewPackedPlaces = 16;
 /// Of the widest table's index.
 constexpr unsigned kTableBits = 16;
 
@@ -135,7 +135,7 @@ Value IndexedAccess::look_up(const Reach& reach, unsigned bits, const Facts& fac
 Value IndexedAccess::load_secret(const Reach& reach, const Facts& facts) const {
   const bool are_packed = std::ranges::all_of(
       pages_of(reach), [&](const OnPage& on) { return map_.page(pages_, on.number).is_packed(); });
-  if (reach.most_held() > (are_packed ? kFewPlaces : 4 * kFewPlaces))
+  if (reach.most_held() > (are_packed ? kFewPackedPlaces : kFewPlaces))
     return calculator_.graph().load(packed_access(reach), facts);
   const unsigned bits = std::bit_width(reach.count - 1);
   return pick(reach, 0, bits, 0, facts,
