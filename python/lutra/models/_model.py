@@ -19,6 +19,12 @@ class ModelError(Error):
     """A model that cannot be converted."""
 
 
+def product(values: Array, weights: sparse.csr_matrix) -> Array:
+    """A weighted sum of each row of `values`, for each row of `weights`."""
+    is_dense = 20 * weights.nnz > weights.shape[0] * weights.shape[1]
+    return values @ (weights.toarray() if is_dense else weights).T
+
+
 @dataclass
 class Layer:
     """Each unit is `function` of the largest of `group` weighted sums of the features and the earlier
@@ -35,7 +41,7 @@ class Layer:
 
     def sums(self, values: Array) -> Array:
         """By sample, unit and member of its group."""
-        sums = values[:, : self.weights.shape[1]] @ self.weights.T + self.bias
+        sums = product(values[:, : self.weights.shape[1]], self.weights) + self.bias
         return np.reshape(sums, (len(values), self.units, self.group))
 
 

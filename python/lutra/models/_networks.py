@@ -13,7 +13,7 @@ from scipy import sparse
 
 from . import _work
 from ._features import MOST_BITS, Cells, Samples
-from ._model import Array, Layer, Model, Network, winners
+from ._model import Array, Layer, Model, Network, product, winners
 from ._source import Scores, Source, width_for
 
 _MOST_SUM_BITS = 40
@@ -51,9 +51,12 @@ class WholeLayer:
         return sums + _work.of_digits(self.value_bits, 0)
 
     def indexes(self, values: Array) -> Array:
-        used = np.unique(self.weights.indices)
+        used = np.flatnonzero(self.weights.getnnz(axis=0))
         bits = (values[:, used // MOST_BITS] >> (MOST_BITS - 1 - used % MOST_BITS).astype(np.uint16)) & 1
-        sums = (bits @ self.weights[:, used].T + self.starts) >> self.shift
+        # Floats hold these sums exactly, and their products are far quicker than those of integers.
+        kind = np.float32 if self.sum_bits <= np.finfo(np.float32).nmant else np.float64
+        sums = product(bits.astype(kind), self.weights[:, used].astype(kind)).astype(np.int64)
+        sums = (sums + self.starts) >> self.shift
         return np.reshape(sums, (len(values), -1, self.group)).max(axis=2)
 
     def outputs(self, values: Array) -> Array:
