@@ -68,15 +68,38 @@ void add_backends(const KeyFolder& paths, const std::vector<Backend>& backends) 
   writer.commit();
 }
 
+template <class Material>
+Key<Material> key_in(std::shared_ptr<const files::Contents> file) {
+  if constexpr (std::is_same_v<Material, api::StoredServerKey>) {
+    return api::read_server_key(std::move(file));
+  } else {
+    files::Reader reader(std::move(file), {kKindOf<Material>});
+    return read_key<Material>(reader);
+  }
+}
+
 }  // namespace
 
 template <class Material>
 Key<Material> Key<Material>::load(const std::string& path) {
+  return key_in<Material>(std::make_shared<const files::Contents>(path));
+}
+
+template <class Material>
+Key<Material> Key<Material>::from_bytes(std::vector<uint8_t> bytes, const std::string& name) {
+  return key_in<Material>(std::make_shared<const files::Contents>(std::move(bytes), name));
+}
+
+template <class Material>
+std::vector<uint8_t> Key<Material>::to_bytes() const {
   if constexpr (std::is_same_v<Material, api::StoredServerKey>) {
-    return api::read_server_key(std::make_shared<const files::Contents>(path));
+    return material_->file->bytes();
   } else {
-    files::Reader reader(path, {kKindOf<Material>});
-    return read_key<Material>(reader);
+    std::vector<uint8_t> bytes;
+    files::Writer writer(bytes, kKindOf<Material>, material_->id());
+    material_->write(writer);
+    writer.commit();
+    return bytes;
   }
 }
 

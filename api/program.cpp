@@ -51,10 +51,23 @@ Program Program::assemble(std::string_view source, const std::string& name, cons
   return Program(assembler::assemble(source, name, for_assembler(options)));
 }
 
+Program Program::from_bytes(std::vector<uint8_t> bytes, const std::string& name) {
+  files::Reader reader(std::move(bytes), name, {files::Kind::Object});
+  return Program(api::read_object(reader));
+}
+
 void Program::save(const std::string& path, bool force) const {
   files::Writer writer(path, files::Kind::Object, {}, force);
   api::write_object(writer, *object_);
   writer.commit();
+}
+
+std::vector<uint8_t> Program::to_bytes() const {
+  std::vector<uint8_t> bytes;
+  files::Writer writer(bytes, files::Kind::Object, {});
+  api::write_object(writer, *object_);
+  writer.commit();
+  return bytes;
 }
 
 std::string Program::listing() const { return isa::listing(*object_); }

@@ -11,7 +11,7 @@ set_target_properties(lutra_python PROPERTIES OUTPUT_NAME _core LIBRARY_OUTPUT_D
 if(NOT SKBUILD)
   # Links make the build folder's python/ a package as a wheel would install it.
   file(MAKE_DIRECTORY ${package})
-  file(GLOB modules CONFIGURE_DEPENDS lutra/*.* lutra/models)
+  file(GLOB modules CONFIGURE_DEPENDS lutra/*.* lutra/models lutra/serve)
   foreach(path ${modules} ${PROJECT_SOURCE_DIR}/programs ${CMAKE_RUNTIME_OUTPUT_DIRECTORY})
     cmake_path(GET path FILENAME name)
     file(CREATE_LINK ${path} ${package}/${name} SYMBOLIC)

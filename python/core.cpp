@@ -5,9 +5,12 @@
 
 #include <algorithm>
 #include <atomic>
+#include <iterator>
 #include <mutex>
 #include <utility>
 
+#include "api/records/exchange.h"
+#include "api/values/text_file.h"
 #include "lutra/lutra.h"
 #include "python/values.h"
 
@@ -44,6 +47,7 @@ class Call {
 
   void stop() { stop_.request_stop(); }
   double done() const { return done_; }
+  void set_checkpoint_seconds(double seconds) { checkpoint_seconds_ = seconds; }
   std::vector<std::string> warnings() {
     const std::scoped_lock lock(mutex_);
     return warnings_;
@@ -98,15 +102,26 @@ class Call {
   std::pair<Ciphertext, std::string> run(const Program* program, const SealedProgram* sealed, uint32_t cycles,
                                          const ServerKey& key, const std::vector<Ciphertext>& inputs,
                                          const Values& values, bool fold, const std::string& checkpoint) {
-    const RunOptions options{
-        .fold = fold, .checkpoint = checkpoint, .stop = stop_.get_token(), .progress = [this](double done) {
-          done_ = done;
-        }};
+    const RunOptions options{.fold = fold,
+                             .checkpoint = checkpoint,
+                             .checkpoint_seconds = checkpoint_seconds_,
+                             .stop = stop_.get_token(),
+                             .progress = [this](double done) { done_ = done; }};
     Destination result;
     const Statistics statistics = sealed
                                       ? machine_.run(*sealed, {cycles}, key, inputs, values, result, options)
                                       : machine_.run(*program, key, inputs, values, result, options);
     return {result.ciphertext(), to_json(statistics)};
+  }
+
+  std::pair<std::vector<Ciphertext>, std::string> run_together(
+      const Program& program, const ServerKey& key,
+      const std::vector<std::pair<std::vector<Ciphertext>, Values>>& given) const {
+    std::vector<Request> requests;
+    requests.reserve(given.size());
+    for (const auto& [inputs, values] : given) requests.push_back({inputs, values});
+    const SharedRun shared = machine_.run_together(program, key, requests, stop_.get_token());
+    return {shared.results, to_json(shared.statistics)};
   }
 
   std::vector<Outcome> decrypt(const SecretKey& key, const Ciphertext& result) const {
@@ -143,12 +158,24 @@ class Call {
   std::string printed_;
   std::stop_source stop_;
   std::atomic<double> done_ = 0;
+  double checkpoint_seconds_ = RunOptions().checkpoint_seconds;
   Machine machine_;
 };
 
 template <class Stored>
 py::class_<Stored> bind_stored(py::module_& module, const char* name) {
-  return py::class_<Stored>(module, name).def("save", &Stored::save, Unlocked());
+  const auto to_bytes = [](const Stored& stored) {
+    const std::vector<uint8_t> bytes = (py::gil_scoped_release(), stored.to_bytes());
+    return py::bytes(reinterpret_cast<const char*>(bytes.data()), bytes.size());
+  };
+  const auto from_bytes = [](std::string_view bytes, const std::string& called) {
+    const auto* first = reinterpret_cast<const uint8_t*>(bytes.data());
+    return Stored::from_bytes({first, first + bytes.size()}, called);
+  };
+  return py::class_<Stored>(module, name)
+      .def("save", &Stored::save, Unlocked())
+      .def("to_bytes", to_bytes)
+      .def_static("from_bytes", from_bytes, Unlocked());
 }
 
 template <class Key>
@@ -158,6 +185,7 @@ void bind_key(py::module_& module, const char* name) {
 
 void bind_errors(py::module_& module) {
   const auto& error = py::register_exception<Error>(module, "Error");
+  py::register_exception<Stopped>(module, "Stopped", error);
   py::register_exception<ProgramError>(module, "ProgramError", error);
   const auto& file_error = py::register_exception<FileError>(module, "FileError", error);
   py::register_exception<LateError>(module, "LateError", file_error);
@@ -209,35 +237,23 @@ void bind_data(py::module_& module) {
   bind_key<ServerKey>(module, "ServerKey");
 }
 
-template <class File>
-py::class_<File> bind_file(py::module_& module, const char* name) {
-  return bind_stored<File>(module, name)
-      .def_static("load", &File::load, Unlocked())
-      .def_static(
-          "from_bytes",
-          [](std::string_view data, const std::string& title) {
-            return File::from_bytes({data.begin(), data.end()}, title);
-          },
-          Unlocked())
-      .def("to_bytes", [](const File& file) {
-        const std::vector<uint8_t> data = file.to_bytes();
-        return py::bytes(reinterpret_cast<const char*>(data.data()), data.size());
-      });
-}
-
 void bind_trustees(py::module_& module) {
   bind_key<TrusteeKey>(module, "TrusteeKey");
-  bind_stored<TrusteeKeys>(module, "TrusteeKeys")
+  py::class_<TrusteeKeys>(module, "TrusteeKeys")
+      .def("save", &TrusteeKeys::save, Unlocked())
       .def(py::init<PublicKey, ServerKey, std::vector<TrusteeKey>>())
       .def_static("load", &TrusteeKeys::load, Unlocked())
       .def_readonly("public_key", &TrusteeKeys::public_key)
       .def_readonly("server_key", &TrusteeKeys::server_key)
       .def_readonly("trustees", &TrusteeKeys::trustees);
-  bind_file<Release>(module, "Release")
+  bind_stored<Release>(module, "Release")
+      .def_static("load", &Release::load, Unlocked())
       .def("records", &Release::records)
       .def("outputs", &Release::outputs)
       .def("skipped_rows", &Release::skipped_rows);
-  bind_file<Part>(module, "Part").def("trustee", &Part::trustee);
+  bind_stored<Part>(module, "Part")
+      .def_static("load", &Part::load, Unlocked())
+      .def("trustee", &Part::trustee);
   module.def("quorum_of", [](const ServerKey& key) {
     const std::optional<Quorum> quorum = quorum_of(key);
     return quorum ? std::optional(std::pair(quorum->needed, quorum->trustees)) : std::nullopt;
@@ -257,6 +273,7 @@ void bind_calls(py::module_& module) {
       .def("done", &Call::done)
       .def("warnings", &Call::warnings)
       .def("take_printed", &Call::take_printed)
+      .def("set_checkpoint_seconds", &Call::set_checkpoint_seconds)
       .def("keygen", &Call::keygen, Unlocked())
       .def("simulate", &Call::simulate, Unlocked())
       .def("count_cycles", &Call::count_cycles, Unlocked())
@@ -266,11 +283,26 @@ void bind_calls(py::module_& module) {
       .def("seal", &Call::seal<SecretKey>, Unlocked())
       .def("seal", &Call::seal<PublicKey>, Unlocked())
       .def("run", &Call::run, Unlocked())
+      .def("run_together", &Call::run_together, Unlocked())
       .def("decrypt", &Call::decrypt, Unlocked())
       .def("deal", &Call::deal, Unlocked())
       .def("release", &Call::release, Unlocked())
       .def("approve", &Call::approve, Unlocked())
       .def("combine", &Call::combine, Unlocked());
+}
+
+/// For the client and the server.
+void bind_exchange(py::module_& module) {
+  module.def("public_records", &api::public_records, Unlocked());
+  module.def("check_inputs", &api::check_inputs, Unlocked());
+  module.def("element_names", &api::element_names, Unlocked());
+  module.def("elements_given", &api::elements_given, Unlocked());
+  module.def("concatenate", &api::concatenate, Unlocked());
+  module.def("read_text", [](const std::string& path) {
+    const api::TextFile file(path);
+    api::TextStream stream(file);
+    return py::bytes(std::string(std::istreambuf_iterator<char>(&stream), {}));
+  });
 }
 
 }  // namespace
@@ -282,4 +314,5 @@ PYBIND11_MODULE(_core, module) {
   lutra::bind_data(module);
   lutra::bind_trustees(module);
   lutra::bind_calls(module);
+  lutra::bind_exchange(module);
 }

@@ -12,12 +12,7 @@
 #include "vm/stopwatch.h"
 
 namespace lutra::api {
-namespace {
 
-/// A group is sized for about this much work.
-constexpr double kGroupSeconds = 5;
-
-/// The candidates for `auto` are the key's backends.
 vm::Dispatch dispatch_for(const runtime::ServerKey& key, uint64_t records, const RunOptions& options) {
   const uint64_t ranks = options.cluster != nullptr ? options.cluster->size() : 1;
   vm::Dispatch dispatch{.records = options.fold ? 1 : (records + ranks - 1) / ranks};
@@ -27,8 +22,6 @@ vm::Dispatch dispatch_for(const runtime::ServerKey& key, uint64_t records, const
   // With nothing to choose, runs of any number of records can share their plans.
   return vm::contenders(dispatch).empty() ? vm::Dispatch() : dispatch;
 }
-
-}  // namespace
 
 Runner::Runner(const Program& program, const runtime::ServerKey& key, Joiner& joiner,
                const MachineOptions& machine, const RunOptions& options)

@@ -8,6 +8,12 @@
 
 namespace lutra::api {
 
+/// A group is sized for about this much work.
+inline constexpr double kGroupSeconds = 5;
+
+/// The candidates for `auto` are the key's backends.
+vm::Dispatch dispatch_for(const runtime::ServerKey& key, uint64_t records, const RunOptions& options);
+
 /// Evaluates the records that it is assigned, group by group. It hands over each group's result before it
 /// reads the next, so its memory does not grow with their number.
 class Runner {

@@ -1,8 +1,10 @@
 #pragma once
 
+#include <cstdint>
 #include <memory>
 #include <string>
 #include <variant>
+#include <vector>
 
 namespace lutra {
 
@@ -24,8 +26,12 @@ class Key {
  public:
   /// Throws `FileError` for a file that is damaged or of another kind.
   static Key load(const std::string& path);
+  /// Takes the bytes of such a file; `name` stands for it in messages.
+  static Key from_bytes(std::vector<uint8_t> bytes, const std::string& name = "<key>");
   /// Only `force` lets a key replace a file. Only its owner can read a secret or a trustee's key.
   void save(const std::string& path, bool force = false) const;
+  /// Those of a secret key are in ordinary memory, and are the caller's to wipe.
+  std::vector<uint8_t> to_bytes() const;
 
   /// Hexadecimal; alike for the keys of a set and all that is encrypted under them.
   std::string identity() const;

@@ -66,6 +66,17 @@ struct RunOptions {
   Cluster* cluster = nullptr;
 };
 
+/// One of several runs that go together.
+struct Request {
+  std::vector<Ciphertext> inputs;
+  Values public_values;
+};
+
+struct SharedRun {
+  std::vector<Ciphertext> results;  ///< One for each request, which holds nothing of the others.
+  Statistics statistics;            ///< Of them all.
+};
+
 /// Does all of Lutra's work, on threads of its own. Several calls may share a machine at once.
 /// What a user can put right is thrown as an `Error`, before any encrypted work starts.
 ///
@@ -107,6 +118,9 @@ class Machine {
   /// Joins `inputs` by position, where one of a single record applies to all, and evaluates each record.
   Statistics run(const Program& program, const ServerKey& key, const std::vector<Ciphertext>& inputs,
                  const Values& public_values, Destination& destination, const RunOptions& options = {}) const;
+  /// Runs several requests at about the cost of one that had all their records. If any is refused, all are.
+  SharedRun run_together(const Program& program, const ServerKey& key, const std::vector<Request>& requests,
+                         const std::stop_token& stop = {}) const;
   void decrypt(const SecretKey& key, const Ciphertext& result, const OutcomeSink& sink) const;
   /// Makes throw-away keys, encrypts, runs and decrypts. The statistics are the run's; there is no
   /// checkpoint.

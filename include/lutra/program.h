@@ -43,9 +43,12 @@ class Program {
   /// `name` stands for the source in messages.
   static Program assemble(std::string_view source, const std::string& name = "<source>",
                           const AssemblyOptions& options = {});
+  /// Takes the bytes of an object file, and never source.
+  static Program from_bytes(std::vector<uint8_t> bytes, const std::string& name = "<object>");
 
   /// Writes an object file. Only `force` lets it replace a key.
   void save(const std::string& path, bool force = false) const;
+  std::vector<uint8_t> to_bytes() const;
   /// Each instruction with its source line and its tables.
   std::string listing() const;
   /// The inputs and outputs alone, with no code, constants or source: enough to encrypt with, but not to run.

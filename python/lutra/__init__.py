@@ -5,6 +5,8 @@ inputs = keys.secret.encrypt(program, v=[1, 2, 3])
 keys.secret.decrypt(lutra.run(program, keys.server, inputs))   # {"best": 3}
 """
 
+from ._client import Client, Collection, Job, RemoteProgram
+from ._connection import ServerError
 from ._core import Error, Field, FileError, InputError, LateError, ProgramError, version
 from ._keygen import keygen
 from ._keys import Ciphertext, Keys, PublicKey, SecretKey, ServerKey
@@ -17,11 +19,14 @@ __version__ = version()
 __all__ = [
     "PROGRAMS",
     "Ciphertext",
+    "Client",
+    "Collection",
     "Error",
     "Fault",
     "Field",
     "FileError",
     "InputError",
+    "Job",
     "Keys",
     "LateError",
     "Part",
@@ -29,8 +34,10 @@ __all__ = [
     "ProgramError",
     "PublicKey",
     "Release",
+    "RemoteProgram",
     "SealedProgram",
     "SecretKey",
+    "ServerError",
     "ServerKey",
     "Table",
     "TrusteeKey",

@@ -4,19 +4,22 @@ import os
 from collections.abc import Sequence
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Any, ClassVar, TypeVar
+from typing import Any, TypeVar
 
 from . import _core
 from ._call import perform
 from ._frames import frame_beside, is_frame
 from ._program import Program
+from ._stored import Secret, Stored
 from ._values import PathLike, Values, bind, results
 
 _Self = TypeVar("_Self", bound="_Key")
 
 
-class Ciphertext:
+class Ciphertext(Stored):
     """Encrypted records: the inputs or the result of a run."""
+
+    _kind = _core.Ciphertext
 
     def __init__(
         self, core: _core.Ciphertext, many: bool = False, statistics: dict[str, Any] | None = None
@@ -57,12 +60,7 @@ def opened(
     return "".join(map(_core.Beside(os.fspath(beside), source).row_of, outcomes))
 
 
-class _Key:
-    _kind: ClassVar[Any]
-
-    def __init__(self, core: Any) -> None:
-        self._core = core
-
+class _Key(Stored):
     @classmethod
     def load(cls: type[_Self], path: PathLike) -> _Self:
         return cls(cls._kind.load(os.fspath(path)))
@@ -89,7 +87,7 @@ class _EncryptionKey(_Key):
         return Ciphertext(perform(lambda call: call.encrypt(program._core, self._core, bound, partial)), many)
 
 
-class SecretKey(_EncryptionKey):
+class SecretKey(_EncryptionKey, Secret):
     """Encrypts and decrypts. It stays with the client."""
 
     _kind = _core.SecretKey

@@ -10,6 +10,7 @@ from pathlib import Path
 from typing import Literal
 
 from . import _core
+from ._stored import Stored
 from ._values import PathLike
 
 PROGRAMS = Path(__file__).parent / "programs"
@@ -60,8 +61,10 @@ class Table:
         )
 
 
-class Program:
+class Program(Stored):
     """An assembled program."""
+
+    _kind = _core.Program
 
     def __init__(self, core: _core.Program) -> None:
         self._core = core
@@ -88,8 +91,10 @@ class Program:
         self._core.save(os.fspath(path), force)
 
 
-class SealedProgram:
+class SealedProgram(Stored):
     """An encrypted program."""
+
+    _kind = _core.SealedProgram
 
     def __init__(self, core: _core.SealedProgram) -> None:
         self._core = core

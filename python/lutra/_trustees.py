@@ -3,17 +3,18 @@
 import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from typing import Any, ClassVar, TypeVar
+from typing import Any, TypeVar
 
 from . import _core
 from ._call import perform
 from ._keys import Ciphertext, PublicKey, ServerKey, _Key, opened
+from ._stored import Secret, Stored
 from ._values import PathLike
 
 _Self = TypeVar("_Self", bound="_File")
 
 
-class TrusteeKey(_Key):
+class TrusteeKey(_Key, Secret):
     """Only approves releases. It stays with its trustee."""
 
     _kind = _core.TrusteeKey
@@ -43,26 +44,13 @@ class TrusteeKeys:
         _core.TrusteeKeys(self.public._core, self.server._core, trustees).save(os.fspath(folder), force)
 
 
-class _File:
-    _kind: ClassVar[Any]
-
-    def __init__(self, core: Any) -> None:
-        self._core = core
-
+class _File(Stored):
     @classmethod
     def load(cls: type[_Self], path: PathLike) -> _Self:
         return cls(cls._kind.load(os.fspath(path)))
 
-    @classmethod
-    def from_bytes(cls: type[_Self], data: bytes, name: str = "") -> _Self:
-        """`name` stands for it in messages."""
-        return cls(cls._kind.from_bytes(data, name or f"<{cls.__name__.lower()}>"))
-
     def save(self, path: PathLike, *, force: bool = False) -> None:
         self._core.save(os.fspath(path), force)
-
-    def to_bytes(self) -> bytes:
-        return bytes(self._core.to_bytes())
 
 
 class Release(_File):

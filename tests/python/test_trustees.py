@@ -24,7 +24,7 @@ def test_a_quorum_opens_a_renamed_value(tmp_path: Path) -> None:
     keys.save(tmp_path)
     assert not (tmp_path / "secret.key").exists()
     loaded = lutra.TrusteeKeys.load(tmp_path)
-    assert lutra.approve(loaded.trustees[1], released).to_bytes() == parts[1].to_bytes()
+    assert bytes(lutra.approve(loaded.trustees[1], released)) == bytes(parts[1])
     with pytest.raises(lutra.FileError, match="already exists"):
         keys.save(tmp_path)
 

@@ -27,10 +27,15 @@ Windowing windowing_for(const CompiledJob& job, size_t records, const Control& c
 /// One group of records on its way through the windows.
 class Evaluation {
  public:
-  Evaluation(CompiledJob& job, Executor& executor, std::span<const Record> records, const Control& control)
-      : job_(job), executor_(executor), control_(control), lanes_(records.begin(), records.end()) {}
+  Evaluation(CompiledJob& job, Executor& executor, std::span<const Record> records,
+             std::span<const uint32_t> sizes, const Control& control)
+      : job_(job),
+        executor_(executor),
+        sizes_(sizes),
+        control_(control),
+        lanes_(records.begin(), records.end()) {}
 
-  Results run() {
+  std::vector<Results> run() {
     if (const auto whole = job_.only_window(); whole && !control_.resume && needs_no_snapshot(*whole))
       return finish(*whole);
     WindowStream windows(job_, windowing_for(job_, lanes_.size(), control_), control_.stop);
@@ -41,7 +46,7 @@ class Evaluation {
         std::shared_ptr<const PlannedWindow> window = windows.next();
         report_.planning_seconds = windows.planning_seconds();
         if (window->layout) return finish(*window);
-        advance(*window, 0);
+        advance(*window, {});
         if (control_.save) unsaved_ = std::move(window);
       } catch (const Stopped&) {
         if (unsaved_) save(windows);
@@ -70,7 +75,7 @@ class Evaluation {
     done_steps_ = snapshot.steps;
   }
 
-  lhe::Bundle advance(const PlannedWindow& window, uint32_t bytes) {
+  void advance(const PlannedWindow& window, const Executor::Sink& sink) {
     const auto steps = static_cast<double>(window.steps - done_steps_);
     const auto total =
         static_cast<double>(std::max({uint64_t{1}, window.steps, window.layout ? 0 : job_.steps()}));
@@ -79,8 +84,7 @@ class Evaluation {
     };
     // The lanes keep their state until all have finished, so that a stop can still save it.
     std::vector<Executor::Lane> lanes = lanes_;
-    PageSum pages(lanes.size(), bytes);
-    Report done = executor_.run(window.stage, lanes, pages.sink(), control_.stop,
+    Report done = executor_.run(window.stage, lanes, sink, control_.stop,
                                 control_.progress ? within : std::function<void(double)>());
     if (control_.progress) within(1);
     lanes_ = std::move(lanes);
@@ -90,12 +94,23 @@ class Evaluation {
     done.log2_failure = planned.log2_failure;
     done.nodes = std::move(planned.nodes);
     report_.add(done);
-    return pages.bundle(window.stage.page_noise());
   }
 
-  Results finish(const PlannedWindow& window) {
-    Results results{*window.layout, advance(window, window.layout->bytes), std::move(report_)};
-    results.layout.noise = results.bundle.noise();
+  std::vector<Results> finish(const PlannedWindow& window) {
+    std::vector<PageSum> sums;
+    std::vector<std::pair<size_t, size_t>> places;  // Each lane's sum, and its record there.
+    for (const uint32_t size : sizes_) {
+      for (size_t record = 0; record < size; ++record) places.emplace_back(sums.size(), record);
+      sums.emplace_back(size, window.layout->bytes);
+    }
+    advance(window, [&](size_t lane, size_t page, lhe::Term term) {
+      sums[places[lane].first].add(places[lane].second, page, term);
+    });
+    std::vector<Results> results;
+    for (const PageSum& sum : sums) {
+      results.push_back({*window.layout, sum.bundle(window.stage.page_noise()), std::exchange(report_, {})});
+      results.back().layout.noise = results.back().bundle.noise();
+    }
     return results;
   }
 
@@ -112,6 +127,7 @@ class Evaluation {
 
   CompiledJob& job_;
   Executor& executor_;
+  std::span<const uint32_t> sizes_;
   const Control& control_;
   std::vector<Executor::Lane> lanes_;
   std::shared_ptr<const PlannedWindow> unsaved_;  ///< The last one that has run, unless it has been saved.
@@ -123,7 +139,13 @@ class Evaluation {
 
 Results evaluate(CompiledJob& job, Executor& executor, std::span<const Record> records,
                  const Control& control) {
-  return Evaluation(job, executor, records, control).run();
+  const auto all = static_cast<uint32_t>(records.size());
+  return std::move(evaluate_apart(job, executor, records, {&all, 1}, control).front());
+}
+
+std::vector<Results> evaluate_apart(CompiledJob& job, Executor& executor, std::span<const Record> records,
+                                    std::span<const uint32_t> sizes, const Control& control) {
+  return Evaluation(job, executor, records, sizes, control).run();
 }
 
 GroupSize group_size(CompiledJob& job, double seconds, const std::stop_token& stop) {

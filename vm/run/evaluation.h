@@ -3,6 +3,7 @@
 #include <functional>
 #include <span>
 #include <stop_token>
+#include <vector>
 
 #include "vm/run/compiled_job.h"
 #include "vm/run/executor.h"
@@ -41,6 +42,11 @@ struct Control {
 /// Runs the job for each of `records`, in the caller's TBB arena. Their refreshes share passes over the key.
 Results evaluate(CompiledJob& job, Executor& executor, std::span<const Record> records,
                  const Control& control = {});
+
+/// The same, but consecutive records, `sizes` of them each, get results that hold nothing of the others. The
+/// first has the report of all.
+std::vector<Results> evaluate_apart(CompiledJob& job, Executor& executor, std::span<const Record> records,
+                                    std::span<const uint32_t> sizes, const Control& control = {});
 
 /// How many records to evaluate together.
 struct GroupSize {

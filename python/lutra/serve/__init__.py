@@ -1,0 +1,1 @@
+"""`lutra-serve`: runs programs over HTTP, with keys kept loaded. It needs `pip install lutra[serve]`."""
