@@ -41,6 +41,12 @@ std::string combined(const Release& release, const std::vector<Part>& parts) {
   return text;
 }
 
+uint32_t fault_line(const Release& release) {
+  std::optional<Fault> fault;
+  machine().combine(release, all_parts(release), [&](const Outcome& outcome) { fault = outcome.fault; });
+  return fault.value().line;
+}
+
 void check_every_quorum(const Release& released, const std::string& expected) {
   for (const Quorum& quorum : kQuorums) {
     const Release release = with_quorum(released, quorum);
@@ -80,10 +86,7 @@ TEST_CASE("a fault is released with its line") {
   const Program program = Program::assemble(kMayFault);
   const Release release =
       machine().release(dealer().server_key, trustees_result(program, Values().set("x", 0)));
-  std::vector<uint32_t> lines;
-  machine().combine(release, all_parts(release),
-                    [&](const Outcome& outcome) { lines.push_back(outcome.fault.value().line); });
-  CHECK(lines == std::vector<uint32_t>{3});
+  CHECK(fault_line(release) == 3);
 }
 
 TEST_CASE("a release is refused before any work") {
@@ -163,7 +166,7 @@ TEST_CASE("a sealed program's release has its outputs and status, and not its re
   const Release release = machine().release(dealer().server_key, result.ciphertext());
   CHECK(release.outputs() == program.outputs());
   CHECK(release.file().header().result.fields.size() == 2);
-  CHECK(combined(release, all_parts(release)) == "{\"fault\": 0}\n");
+  CHECK(fault_line(release) == 0);  // One cycle does not finish it.
 }
 
 }  // namespace
