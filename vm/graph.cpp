@@ -63,7 +63,6 @@ uint8_t Node::operand_width(size_t place) const {
 }
 
 Value Graph::add(Node node) {
-  if (!recording_) return kFirstNode;
   node.line = line_;
   if (node.computes()) node.backend = backend_;
   uint64_t hash = hash_of(node.operation.index(), node.width, hash_of_operation(node));
@@ -88,7 +87,6 @@ Value Graph::constant(uint64_t bits) {
 
 Value Graph::apply(const isa::Signature& signature, Value x, Value y, Value z, const Facts& facts) {
   if (!is_secret(x | y | z)) return constant(isa::evaluate(signature, {bits_of(x), bits_of(y), bits_of(z)}));
-  if (!recording_) return kFirstNode;
   if (signature.op == isa::Op::Mov) return x;
   return add({operation::Apply{signature}, signature.width, {x, y, z}, facts});
 }
@@ -114,7 +112,6 @@ Value Graph::look_up(const TableValues& table, const isa::Signature& widths, Val
                      const Facts& facts) {
   if (!is_secret(x | y))
     return constant((*table)[(bits_of(x) << widths.operands[1] | bits_of(y)) % table->size()]);
-  if (!recording_) return kFirstNode;
   return add({operation::LookUp{number_of(table), {widths.operands[0], widths.operands[1]}},
               widths.width,
               {x, y},
@@ -122,7 +119,7 @@ Value Graph::look_up(const TableValues& table, const isa::Signature& widths, Val
 }
 
 Value Graph::element(Value page, uint32_t byte, uint8_t width, const Facts& facts) {
-  return recording_ ? add({operation::Element{byte}, width, {page}, facts}) : kFirstNode;
+  return add({operation::Element{byte}, width, {page}, facts});
 }
 
 Value Graph::source(uint32_t file, uint32_t byte, uint32_t bytes) {

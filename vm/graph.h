@@ -123,10 +123,6 @@ constexpr size_t index_of(Value secret) { return secret - kFirstNode; }
 /// The secret part of a window of a run. Operands come before their users, and equal nodes are one.
 class Graph {
  public:
-  /// A graph that does not record answers every request with one anonymous secret.
-  Graph() = default;
-  explicit Graph(bool recording) : recording_(recording) {}
-
   /// Where the nodes that follow come from.
   void set_origin(uint32_t line, Backend backend) { line_ = line, backend_ = backend; }
 
@@ -179,7 +175,6 @@ class Graph {
   /// 0 for a page.
   uint8_t width_of(Value secret) const { return (*this)[secret].width; }
 
-  bool recording() const { return recording_; }
   const std::vector<Node>& nodes() const { return nodes_; }
   const Node& operator[](Value secret) const { return nodes_[index_of(secret)]; }
   const TableValues& table(uint32_t index) const { return tables_[index]; }
@@ -189,7 +184,6 @@ class Graph {
  private:
   uint32_t number_of(const TableValues& table);
 
-  bool recording_ = true;
   std::vector<Node> nodes_;
   std::unordered_multimap<uint64_t, Value> by_hash_;
   std::vector<uint64_t> constants_;

@@ -18,11 +18,13 @@ uint64_t weight_of_instruction(const Graph& graph, const Node& node) {
   const auto bits = [&](size_t place) -> uint64_t {
     return is_secret(node.operands[place]) ? bits_of_node(graph[node.operands[place]]) : 0;
   };
+  if (node.is_wiring()) return 1;
   const uint64_t bytes = std::max<uint64_t>(1, (bits_of_node(node) + 7) / 8);
   const isa::Family family = isa::family_of(node.signature()->op);
   if (family == isa::Family::Quotient) return 8 + bits(0) * std::max<uint64_t>(bits(1), 4) / 4;
   if (family == isa::Family::Product)
     return bytes + std::max<uint64_t>(bits(0), 4) * std::max<uint64_t>(bits(1), 4) / 32;
+  if (family == isa::Family::Logic) return (bytes + 1) / 2;
   if (family == isa::Family::Comparison) return 1 + std::max(bits(0), bits(1)) / 32;
   return family == isa::Family::Curve ? 8 * bytes : bytes;
 }
@@ -73,9 +75,9 @@ void Weigher::add_last(const Graph& graph) {
   const Node& node = graph.nodes().back();
   const auto is_input = [&](Value value) { return is_secret(value) && entries_[index_of(value)].is_input; };
   Entry entry;
-  bool light = false;
+  bool light = node.is_wiring() && node.backend <= Backend::Lhe;
   if (find_roots(graph, entry)) {
-    light = ++entries_[entry.roots[0]].dependants > kLongCone;
+    light |= ++entries_[entry.roots[0]].dependants > kLongCone;
   } else {
     const bool narrow = node.width > 0 && bits_of_node(node) <= kMostTabulatedBits;
     entry.roots = {narrow ? static_cast<uint32_t>(entries_.size()) : kNoNode, kNoNode};

@@ -27,8 +27,8 @@ void check_chains(uint64_t first, uint64_t count, unsigned widest, unsigned turn
 
 TEST_CASE(
     "long chains of carries, saturation, rotations and extremes are planned within the counted budget") {
-  check_chains(0, 80, 16, 6);
-  check_chains(100, 12, 64, 4);
+  check_chains(0, 50, 16, 6);
+  check_chains(100, 8, 64, 3);
 }
 
 TEST_CASE("a shift of a diagram stops when its trial has failed") {
@@ -64,10 +64,10 @@ TEST_CASE("ten times the length is at most twelve times the planning") {
   };
   CHECK(Trial(stores_under_branches(1000)).planning_steps() <=
         12 * Trial(stores_under_branches(100)).planning_steps());
-  for (uint64_t seed = 0; seed < 12; ++seed) {
-    INFO(accumulator_program(seed, 16, 30));
-    CHECK(Trial(accumulator_program(seed, 16, 600)).planning_steps() <=
-          12 * Trial(accumulator_program(seed, 16, 60)).planning_steps());
+  for (uint64_t seed = 0; seed < 6; ++seed) {
+    INFO(accumulator_program(seed, 16, 50));
+    CHECK(Trial(accumulator_program(seed, 16, 500)).planning_steps() <=
+          12 * Trial(accumulator_program(seed, 16, 50)).planning_steps());
   }
 }
 

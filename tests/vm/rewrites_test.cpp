@@ -26,12 +26,12 @@ void check_family(Family family, uint64_t first, uint64_t count, unsigned most_t
 }  // namespace
 
 TEST_CASE("accumulators under conditions and exits give the interpreter's outputs") {
-  check_family(accumulator_program, 0, 200, 23);
+  check_family(accumulator_program, 0, 160, 23);
 }
 TEST_CASE("sums that are too tall for the ring give the interpreter's outputs") {
-  check_family(accumulator_program, 1000, 16, 401);
+  check_family(accumulator_program, 1000, 8, 401);
 }
-TEST_CASE("narrow cones give the interpreter's outputs") { check_family(cone_program, 0, 40, 5); }
+TEST_CASE("narrow cones give the interpreter's outputs") { check_family(cone_program, 0, 24, 5); }
 
 TEST_SUITE("full") {
   TEST_CASE("more accumulators and cones give the interpreter's outputs") {

@@ -6,6 +6,7 @@
 #include <unordered_set>
 
 #include "isa/instructions.h"
+#include "runtime/lhe/ciphertexts.h"
 #include "vm/optimise/rewriter.h"
 
 namespace lutra::vm {
@@ -13,10 +14,12 @@ namespace {
 
 Narrowing narrowing_of(const Node& node) { return narrowing_of(node.facts, node.width); }
 
+bool adds(const Node& node) { return node.is(isa::Op::Add) || node.is(isa::Op::Sub); }
+
 bool is_linear(const Node& node) {
   using isa::Op;
-  return node.is(Op::Add) || node.is(Op::Sub) || node.is(Op::Neg) || node.is(Op::Popcnt) ||
-         node.is(Op::Mul) || node.is(Op::Mulw) || node.is(Op::Smulw);
+  return adds(node) || node.is(Op::Neg) || node.is(Op::Popcnt) || node.is(Op::Mul) || node.is(Op::Mulw) ||
+         node.is(Op::Smulw);
 }
 
 /// What it adds to a cone's depth that `user` computes on `node`.
@@ -26,8 +29,7 @@ double depth_between(const Node& node, const Node& user) {
   if (node.is_wiring()) return 0;
   if (!node.signature()) return kRefreshed;
   const Family family = isa::family_of(node.signature()->op);
-  const bool adds = user.is(isa::Op::Add) || user.is(isa::Op::Sub);
-  if (is_linear(node) && (adds || user.is_wiring())) return adds ? 0 : 1;
+  if (is_linear(node) && (adds(user) || user.is_wiring())) return adds(user) ? 0 : 1;
   if (family == Family::Logic) return user.is_wiring() || user.signature() ? kMerged : 1;
   return family == Family::Product || family == Family::Quotient || family == Family::Curve ? kRefreshed : 1;
 }
@@ -170,7 +172,7 @@ Value index_from(const Graph& old, const std::vector<Value>& inputs, Rewriter& r
 
 }  // namespace
 
-Cones::Cones(const Window& window) : window_(window) {
+Cones::Cones(const Window& window) : window_(window), usage_(find_usage(window)) {
   cones_.reserve(window.graph.nodes().size());
   for (const Node& node : window.graph.nodes())
     cones_.push_back(node.is_function() && node.backend <= Backend::Lhe ? cone_of(node) : Cone{});
@@ -193,6 +195,9 @@ Cones::Cone Cones::cone_of(const Node& node) const {
     bool possible = true;
     for (size_t place = 0; place < secrets.size() && possible; ++place) {
       if ((opened >> place & 1) == 0) {
+        // A cone does not part a sum.
+        possible =
+            !adds(node) || !adds(window_.graph[secrets[place]]) || usage_[index_of(secrets[place])].users > 1;
         cone.inputs.push_back(secrets[place]);
         continue;
       }
@@ -211,6 +216,19 @@ Cones::Cone Cones::cone_of(const Node& node) const {
   return best;
 }
 
+/// Such a table can be turned by the sum's terms.
+bool Cones::is_on_short_sum(const Node& node, const Cone& cone) const {
+  if (cone.inputs.size() != 1 || is_linear(node)) return false;
+  const Node& input = window_.graph[cone.inputs[0]];
+  const Facts& facts = input.facts;
+  const uint64_t span =
+      std::min(facts.highest - facts.lowest,
+               static_cast<uint64_t>(facts.signed_highest) - static_cast<uint64_t>(facts.signed_lowest));
+  const bool is_direct = node.as<operation::LookUp>() && node.operands[0] == cone.inputs[0];
+  return adds(input) && cones_[index_of(cone.inputs[0])].inputs.empty() && span < runtime::lhe::kDegree &&
+         !is_direct;
+}
+
 std::vector<Value> Cones::tops(double depth) const {
   std::vector<bool> needed(cones_.size());
   const auto need = [&](const std::vector<Value>& values) {
@@ -224,9 +242,17 @@ std::vector<Value> Cones::tops(double depth) const {
   for (size_t index = cones_.size(); index-- > 0;) {
     if (!needed[index]) continue;
     const Node& node = window_.graph.nodes()[index];
-    const bool tabulated = cones_[index].depth >= depth && !node.is_wiring();
+    const Cone& cone = cones_[index];
+    // Wiring joins the table below it, whose digits then come out where they are wanted.
+    const auto is_shared = [&](Value operand) {
+      return is_secret(operand) && usage_[index_of(operand)].users > 1;
+    };
+    const bool may_be_top =
+        !node.is_wiring() || (cone.depth > 0 && std::ranges::none_of(node.operands, is_shared));
+    const bool tabulated =
+        may_be_top && (cone.depth >= depth + (node.is_wiring() ? 2 : 0) || is_on_short_sum(node, cone));
     if (tabulated) found.push_back(kFirstNode + index);
-    need(tabulated ? cones_[index].inputs : node.operands);
+    need(tabulated ? cone.inputs : node.operands);
   }
   return found;
 }
@@ -259,10 +285,11 @@ std::optional<Window> Cones::tabulated(const std::vector<Value>& tops, Effort& e
       continue;
     }
     rewriter.graph.set_origin(node.line, node.backend);
-    const Value position = index_from(old, cones_[index].inputs, rewriter);
-    rewriter.set(index,
-                 rewriter.graph.look_up(table->second, {isa::Op::Lut, node.width, {kMostTabulatedBits}},
-                                        position, 0, node.facts));
+    const std::vector<Value>& inputs = cones_[index].inputs;
+    const uint8_t width = inputs.size() == 1 ? old.width_of(inputs[0]) : kMostTabulatedBits;
+    const Value position = inputs.size() == 1 ? rewriter[inputs[0]] : index_from(old, inputs, rewriter);
+    rewriter.set(index, rewriter.graph.look_up(table->second, {isa::Op::Lut, node.width, {width}}, position,
+                                               0, node.facts));
   }
   return rewriter.finish();
 }

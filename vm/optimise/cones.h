@@ -3,8 +3,8 @@
 #include <optional>
 #include <vector>
 
-#include "vm/graph.h"
 #include "vm/optimise/effort.h"
+#include "vm/optimise/usage.h"
 
 namespace lutra::vm {
 
@@ -28,8 +28,10 @@ class Cones {
 
   unsigned bits_of(const std::vector<Value>& inputs) const;
   Cone cone_of(const Node& node) const;
+  bool is_on_short_sum(const Node& node, const Cone& cone) const;
 
   const Window& window_;
+  std::vector<Usage> usage_;
   std::vector<Cone> cones_;
 };
 

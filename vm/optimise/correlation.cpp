@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <iterator>
+#include <numeric>
 #include <set>
 #include <unordered_set>
 
@@ -26,6 +27,13 @@ Ancestry ancestry_of(Circuit& circuit, std::span<const Edge> functions) {
     }
   }
   return {names.begin(), names.end()};
+}
+
+// They are different coefficients, or of different tables, so the digits that scale a selector's errors are
+// independent. That fails only in the first CMux, whose digits are those of the public table.
+double noise_of_bits(const Circuit& circuit, std::span<const double> noises) {
+  const auto pairs = static_cast<double>(noises.size() * (noises.size() - 1));
+  return std::accumulate(noises.begin(), noises.end(), pairs * circuit.model().cmux_shared / circuit.unit());
 }
 
 void NoiseSum::add(double noise, const Ancestry& ancestry) {

@@ -16,6 +16,9 @@ using Ancestry = std::vector<uint64_t>;
 /// Of a leaf that `functions` pick from public polynomials.
 Ancestry ancestry_of(Circuit& circuit, std::span<const Edge> functions);
 
+/// Bounds the noise of a sum of different bits of one look-up.
+double noise_of_bits(const Circuit& circuit, std::span<const double> noises);
+
 /// Bounds the noise of a sum of leaves: among those that are related, however distantly, deviations add.
 class NoiseSum {
  public:

@@ -100,6 +100,19 @@ Division divide_unsigned(Words& words, const Word& x, const Word& y, bool bits_w
   return divide_by_bits(words, x, y);
 }
 
+/// By 2^bits, towards zero: a shift rounds a negative word down, and so too far unless it is exact.
+Word divide_signed_by_power(Words& words, const Word& x, unsigned bits, bool wants_quotient,
+                            bool bits_wanted) {
+  Word low = x.slice(0, bits);
+  Word sign = Word::of(x.sign(), 1);
+  Word inexact = Word::of(words.any(low), 1);
+  const Word too_far = words.bitwise(sign, inexact, &Diagrams::both);
+  if (!wants_quotient) return low.slice(0, x.width, too_far.bits[0]);
+  Sum sum = Sum::of(x.slice(bits, x.width, x.sign()));
+  sum.add(Sum::of(too_far));
+  return evaluate(words, std::move(sum), 0, x.width, bits_wanted);
+}
+
 }  // namespace
 
 Word divide(Words& words, const isa::Signature& signature, Word& x, Word& y, bool bits_wanted) {
@@ -124,6 +137,9 @@ Word divide(Words& words, const isa::Signature& signature, Word& x, Word& y, boo
     const Division result = divide_unsigned(words, x, divisor, bits_wanted || !wants_quotient);
     return wants_quotient ? result.quotient : result.remainder;
   }
+  if (const uint64_t power = y.value().value_or(0);
+      power > 1 && std::has_single_bit(power) && y.sign().edge == kFalse)
+    return divide_signed_by_power(words, x, std::countr_zero(power), wants_quotient, bits_wanted);
   const Word size = magnitude(words, x, true);
   const Division result = divide_unsigned(words, size, magnitude(words, y, true), true);
   if (!wants_quotient) return negate_if(words, x.sign(), result.remainder, bits_wanted);

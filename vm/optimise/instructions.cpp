@@ -155,6 +155,11 @@ void lower_instruction(Words& words, const isa::Signature& signature, const Lazy
   } else if (std::optional<Word> part =
                  high_part(words, signature, *operands[0], *operands[1], bits_wanted)) {
     result.word = *std::move(part);
+  } else if (const std::optional<Bit> order =
+                 isa::family_of(signature.op) == isa::Family::Comparison
+                     ? compare_sums(words, signature.op, *operands[0], *operands[1])
+                     : std::nullopt) {
+    result.word = Word::of(*order, signature.width);
   } else if (!lower_as_sum(words, signature, operands, result)) {
     result.word = WordInstruction(words, signature, operands, bits_wanted).lower();
   }

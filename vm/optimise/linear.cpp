@@ -17,8 +17,10 @@ constexpr size_t kCmuxesATerm = 8;
 /// How many terms more cost as much as to evaluate the sum and refresh its digits.
 size_t terms_spared(const LazyWord& number) {
   unsigned bits = number.columns();
-  if (const auto range = number.sum->range(number.word.width, false))
-    bits = std::min(bits, columns_needed(range->span));
+  for (const bool is_signed : {false, true}) {
+    if (const auto range = number.sum->range(number.word.width, is_signed))
+      bits = std::min(bits, columns_needed(range->span));
+  }
   return (bits + 1) / 2 * kRefreshCmuxes / kCmuxesATerm;
 }
 
@@ -47,6 +49,29 @@ Sum scaled(Words& words, LazyWord& number, Weight factor) {
   return sum;
 }
 
+/// Whether to multiply out the square of a sum of bits takes fewer terms than its refresh is worth.
+bool is_worth_expanding(Words& words, LazyWord& number) {
+  if (!is_rewritable(number) || !number.usage.squared || number.usage.users != 2) return false;
+  Sum& sum = *number.sum;
+  sum.collect(words, number.word.width);
+  const auto is_selector = [&](const Sum::Term& term) {
+    return term.b.edge == kTrue && words.circuit().diagrams.depth(term.a.edge) == 1;
+  };
+  const size_t powers = count_powers(sum, 1, number.word.width);
+  return std::ranges::all_of(sum.terms, is_selector) && powers * powers / 2 < terms_spared(number);
+}
+
+Sum square_of(const Sum& root) {
+  Sum square{.constant = root.constant * root.constant, .sources = root.sources};
+  for (size_t i = 0; i < root.terms.size(); ++i) {
+    const Sum::Term& term = root.terms[i];
+    square.add_term(term.a, {kTrue}, term.weight * (term.weight + 2 * root.constant));
+    for (size_t j = 0; j < i; ++j)
+      square.add_term(term.a, root.terms[j].a, 2 * term.weight * root.terms[j].weight);
+  }
+  return square;
+}
+
 Sum product(Words& words, const isa::Signature& signature, LazyWord& x, LazyWord& y) {
   const bool is_signed = isa::is_signed(signature.op);
   const unsigned width = signature.operands[0];
@@ -60,6 +85,7 @@ Sum product(Words& words, const isa::Signature& signature, LazyWord& x, LazyWord
       return sum;
     }
   }
+  if (&x == &y && is_worth_expanding(words, x)) return square_of(*x.sum);
   const Word& left = x.force(words);
   return Sum::product(words, left, y.force(words), is_signed, signature.width);
 }
@@ -123,7 +149,31 @@ bool lower_as_sum(Words& words, const isa::Signature& signature, const LazyOpera
   return result.sum.has_value();
 }
 
+std::optional<Bit> compare_sums(Words& words, Op comparison, LazyWord& x, LazyWord& y) {
+  constexpr size_t kFewestRows = 4;  // Fewer are as well compared through their diagrams.
+  if (comparison == Op::Eq || comparison == Op::Ne) return std::nullopt;
+  const unsigned width = x.word.width;
+  const bool is_signed = isa::is_signed(comparison);
+  const auto is_tall = [&](LazyWord& number) {
+    return is_rewritable(number) && std::ranges::max(number.sum->heights(width)) >= kFewestRows &&
+           number.sum->extend(width, is_signed);
+  };
+  const std::array tall = {is_tall(x), is_tall(y)};
+  if (!tall[0] && !tall[1]) return std::nullopt;
+  Sum difference = tall[1] ? y.take_sum(words) : Sum::of(y.force(words), is_signed);
+  difference.scale(-1);
+  difference.add(tall[0] ? x.take_sum(words) : Sum::of(x.force(words), is_signed));
+  const isa::Signature signature{comparison, 8, {8, 8}};
+  const bool if_less = isa::evaluate(signature, {0, 1}) != 0;
+  if (if_less == (isa::evaluate(signature, {0, 0}) != 0)) --difference.constant;  // Equal counts as less.
+  const uint32_t user = words.circuit().set_line(tall[0] ? x.line : y.line);
+  const Bit less = evaluate(words, std::move(difference), width, 2, true).bits[1];
+  words.circuit().set_line(user);
+  return if_less ? less : inverse(less);
+}
+
 bool is_worth_sharing(Words& words, LazyWord& number) {
+  if (is_worth_expanding(words, number)) return true;
   if (!is_rewritable(number) || number.usage.sums < number.usage.users) return false;
   number.sum->collect(words, number.word.width);
   const size_t copied = count_powers(*number.sum, 1, number.word.width) + number.sum->sources.size();

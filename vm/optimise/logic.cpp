@@ -169,9 +169,17 @@ Word Words::select(Bit condition_bit, const Word& yes, const Word& no, bool bits
     }
     return edges;
   };
+  // A long chain of conditions would have to be refreshed one by one, where a leaf needs only its few digits.
+  const auto is_long_chain = [&](Edge edge) {
+    constexpr unsigned kShortestChain = 16;
+    return diagrams_.depth(edge) > circuit_.budget() * kDigitShare / 2 && diagrams_.depth(chooser) > 1 &&
+           diagrams_.height(edge) > kShortestChain + 2 * open_digits &&
+           diagrams_.height(edge) > 2 * word.width;
+  };
   std::vector<Edge> edges;
   if (compose_ && bits_wanted && !yes.unrefreshed && !no.unrefreshed &&
-      trial(kBitCost / 2 * std::max({yes.secret_bits(), no.secret_bits(), 8U}), build, edges)) {
+      trial(kBitCost / 2 * std::max({yes.secret_bits(), no.secret_bits(), 8U}), build, edges) &&
+      std::ranges::none_of(edges, is_long_chain)) {
     for (unsigned i = 0; i < word.width; ++i) {
       const unsigned source = std::min(i, sign);
       if (word.bits[i].edge == Circuit::kUndefined) word.bits[i] = {edges[source], static_cast<int>(source)};

@@ -8,6 +8,21 @@
 #include "vm/optimise/tables.h"
 
 namespace lutra::vm {
+namespace {
+
+/// A guard is cut before the next is built on it, so that a refresh of one shortens all that follow. And a
+/// long chain of conditions is cut while the noise allows, which takes one refresh and not one for each of
+/// them.
+bool is_flag_due(const Circuit& circuit, const LazyWord& number) {
+  constexpr unsigned kShortestChain = 4;
+  if (number.word.significant_bits() != 1) return false;
+  const Edge flag = number.word.bits[0].edge;
+  return number.usage.steers ||
+         (number.usage.bits_wanted && circuit.diagrams.height(flag) >= kShortestChain &&
+          circuit.diagrams.depth(flag) > circuit.budget() / 2);
+}
+
+}  // namespace
 
 Lowering::Lowering(const Window& window, const PlanOptions& options, const Carry& carry, Words& words,
                    Arrays& arrays, TableLowering* tables)
@@ -34,7 +49,10 @@ Lowering::Lowering(const Window& window, const PlanOptions& options, const Carry
     on_tables_ = backend != Backend::Lhe;
     if (node_->computes()) ++counts_[backend];
     std::visit([this](const auto& operation) { lower(operation); }, node_->operation);
-    if (!result().sum && !result().tournament) result().narrow();
+    LazyWord& made = result();
+    if (made.sum || made.tournament) continue;
+    made.narrow();
+    if (options.optimise && is_flag_due(circuit, made)) words.cut(made.word);
   }
 }
 
@@ -86,6 +104,16 @@ void Lowering::lower(const operation::Apply& apply) {
 void Lowering::lower(const operation::LookUp& look_up) {
   const isa::Elements& table = *graph_.table(look_up.table);
   const unsigned bits = std::countr_zero(table.size());
+  if (LazyWord& index = lazy_operand(0);
+      index.sum && bits > 0 && bits <= index.word.width && look_up.widths[1] == 0 && !on_tables_) {
+    const uint32_t user = words_.circuit().set_line(index.line);
+    const std::optional<Word> word = look_up_sum(words_, *index.sum, table, node_->width);
+    words_.circuit().set_line(user);
+    if (word) {
+      result().word = *word;
+      return;
+    }
+  }
   const unsigned low_bits = std::min<unsigned>(bits, look_up.widths[1]);
   const Word high = operand(0).slice(0, bits - low_bits);
   const Word low = operand(1).slice(0, low_bits);

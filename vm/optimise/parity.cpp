@@ -1,6 +1,7 @@
 // Free XOR: bits at the top of the torus add as XOR, so a parity of unrefreshed bits needs one refresh in
 // all.
 #include <algorithm>
+#include <utility>
 
 #include "vm/optimise/words.h"
 
@@ -17,7 +18,7 @@ Bit Words::add_up_parity(Bit bit, bool may_grow) {
   // Where a node's two children are each other's inverse, the function is its selector XOR the rest.
   std::vector<Operand> terms;
   std::vector<Edge> others;
-  NoiseSum sum;
+  std::vector<std::pair<const Ancestry*, std::vector<double>>> noises;  // By look-up.
   size_t saved = 0;
   Edge rest = bit.edge;
   for (; !is_constant(rest) && diagrams_.high(rest) == inverse(diagrams_.low(rest));
@@ -28,7 +29,10 @@ Bit Words::add_up_parity(Bit bit, bool may_grow) {
       others.push_back(diagrams_.literal(selector, 0));
     } else if (std::erase(terms, top->second.leaf) == 0) {  // Twice the same is no bit.
       terms.push_back(top->second.leaf);
-      sum.add(circuit_.noise(top->second.leaf), *top->second.ancestry);
+      const Ancestry* const look_up = top->second.ancestry.get();
+      auto same = std::ranges::find(noises, look_up, [](const auto& entry) { return entry.first; });
+      if (same == noises.end()) same = noises.insert(same, {look_up, {}});
+      same->second.push_back(circuit_.noise(top->second.leaf));
       const Circuit::Cut& cut = circuit_.cuts[selector / 2];
       const size_t ceiling = kRefreshCmuxes / 2;
       saved +=
@@ -36,6 +40,8 @@ Bit Words::add_up_parity(Bit bit, bool may_grow) {
     }
   }
   if (saved <= kRefreshCmuxes || terms.empty()) return bit;
+  NoiseSum sum;
+  for (const auto& [ancestry, bits] : noises) sum.add(noise_of_bits(circuit_, bits), *ancestry);
   const double growth = 1 + 1.0 / static_cast<double>(terms.size());  // Of the deviation, by one term more.
   if (may_grow && sum.noise() * growth * growth < circuit_.budget() * kDigitShare) return bit;
 

@@ -1,7 +1,8 @@
 #include "vm/optimise/rotated_sum.h"
 
 #include <algorithm>
-#include <unordered_map>
+#include <climits>
+#include <span>
 #include <utility>
 
 namespace lutra::vm {
@@ -10,32 +11,40 @@ namespace {
 /// So that a count's four digits share one table.
 constexpr size_t kMostCounted = kDegree / 4 - 1;
 
-/// Products that share a factor share its CMux, so each goes in the row of its commoner factor.
-std::vector<Summand> rows_of(const Diagrams& diagrams, const Sum& sum) {
-  std::unordered_map<Edge, uint32_t> products;
-  for (const Sum::Term& term : sum.terms) {
-    if (term.b.edge != kTrue) ++products[term.a.edge], ++products[term.b.edge];
-  }
-  std::vector<Summand> summands;
-  for (const Sum::Term& term : sum.terms) {
-    Edge row = term.a.edge;
-    Edge bit = term.b.edge;
-    if (bit != kTrue && products[bit] > 2 * products[row]) std::swap(row, bit);
-    summands.push_back({row, bit, term.weight, false, static_cast<uint16_t>(diagrams.depth(row)),
-                        static_cast<uint16_t>(diagrams.depth(bit))});
-  }
-  std::ranges::stable_sort(summands, {}, &Summand::row);
-  return summands;
-}
-
-/// How far apart a table's digits lie: as in a page if they can, so that one CMux or trace serves them all.
-unsigned stride_of(const DigitTable& table) {
-  const unsigned count = (table.to - table.from) / 2;
-  return table.most && *table.most < kDegree / 4 && count <= 4 ? kDegree / 4 : kDegree / count;
+unsigned digit_stride(const DigitTable& table) {
+  return stride_of((table.to - table.from) / 2, table.most.value_or(kDegree - 1));
 }
 
 /// How many coefficients one step of its index takes, as a shift.
 unsigned scale_of(const DigitTable& table) { return table.most ? 0 : kIndexBits - (table.to - table.low); }
+
+/// What the part of `size` in its columns adds to its index.
+int turn_of(const DigitTable& table, Weight size) {
+  return static_cast<int>((size & low_columns(table.top)) >> table.low) << scale_of(table);
+}
+
+Plain polynomial_of(const DigitTable& table, Weight constant) {
+  const auto base = static_cast<unsigned>((constant & low_columns(table.top)) >> table.low);
+  const unsigned scale = scale_of(table);
+  const unsigned most = table.most.value_or(kDegree - 1);
+  Plain polynomial = {};
+  for (unsigned column = table.from; column < table.to; column += 2) {
+    uint8_t* const out = &polynomial[(column - table.from) / 2 * digit_stride(table)];
+    for (unsigned index = 0; index <= most; ++index) {
+      const unsigned bits = (base + (index >> scale)) >> (column - table.low);
+      out[index] = runtime::lhe::digit_eighths(bits >> 1 & 1, bits & 1);
+    }
+  }
+  return polynomial;
+}
+
+/// Fills in those of the table's bits that are undefined in `total`, which starts at `column`.
+void read_digits(Words& words, const DigitTable& table, const Accumulator& accumulator, Word& total,
+                 unsigned column) {
+  for (unsigned at = table.from; at < table.to; at += 2)
+    words.bind(total, (at - column) / 2,
+               {.digit = accumulator.at((at - table.from) / 2 * digit_stride(table))});
+}
 
 }  // namespace
 
@@ -49,14 +58,53 @@ RotatedSum::RotatedSum(Words& words, const Sum& sum, const SumShape& shape)
     if (summand.falls) constant_ -= down;
     entries_.push_back({summand});
   }
-  Slicing slicing = slice_remainder();
-  if (slicing.obstacle()) {
-    split_into_powers();
-    waiting_.resize(shape.columns);
-    for (queue_entries(); const std::optional<unsigned> column = (slicing = slice_remainder()).obstacle();
-         queue_entries()) {
-      add_counter(*column + (waiting_[*column + 1].depth > waiting_[*column].depth));
+  if (const Slicing slicing = slice_remainder(); !slicing.obstacle()) {
+    slices_ = slicing.slices();
+    cost_ = slicing.cost();
+    return;
+  }
+  split_into_powers();
+  waiting_.resize(shape.columns);
+  queue_entries();
+  // No one rule for the last counters is best at every size. Their costs are close, so the fewest
+  // refreshes win, which keeps their number smooth in the size. In a long sum they hardly matter.
+  constexpr size_t kLongSum = 1 << 14;
+  std::optional<RotatedSum> best;
+  for (const size_t fewest : {15, 255}) {
+    for (const size_t eighths : {8, 6, 5, 4, 3}) {
+      if (best && entries_.size() > kLongSum) break;
+      RotatedSum tried = *this;
+      tried.finish(kMostCounted * eighths / 8, fewest);
+      if (!best || std::pair(tried.refreshes(), tried.cost_) < std::pair(best->refreshes(), best->cost_))
+        best.emplace(std::move(tried));
     }
+  }
+  entries_ = std::move(best->entries_);
+  counters_ = std::move(best->counters_);
+  slices_ = std::move(best->slices_);
+  cost_ = best->cost_;
+}
+
+size_t RotatedSum::refreshes() const {
+  size_t count = 0;
+  for (const DigitTable& counter : counters_) count += (counter.to - counter.from) / 2;
+  for (const Slice& slice : slices_)
+    count += (slice.carry_bits + 1) / 2 + (slice.guide_bits > 0 && !shape_.bits_wanted);
+  return count;
+}
+
+/// Counts each column that is taller than `tallest`, and then more until the rest can be sliced.
+void RotatedSum::finish(size_t tallest, size_t fewest) {
+  for (unsigned column = 0; column < shape_.columns; ++column) {
+    if (waiting_[column].entries.size() <= tallest) continue;
+    add_counter(column, waiting_[column].entries.size());
+    queue_entries();
+  }
+  Slicing slicing = slice_remainder();
+  for (; slicing.obstacle(); slicing = slice_remainder()) {
+    const unsigned low = *slicing.obstacle();
+    clear_obstacle(low + (waiting_[low + 1].depth > waiting_[low].depth), fewest);
+    queue_entries();
   }
   slices_ = slicing.slices();
   cost_ += slicing.cost();
@@ -84,21 +132,45 @@ void RotatedSum::queue_entries() {
     const unsigned depth = summand.row_depth + summand.bit_depth;
     Waiting& waiting = waiting_[column];
     if (waiting.entries.size() == kMostCounted || waiting.depth + depth > words_.circuit().budget())
-      add_counter(column);
+      add_counter(column, waiting.entries.size());
     waiting.entries.push_back(queued_);
     waiting.depth += depth;
   }
 }
 
-void RotatedSum::add_counter(unsigned column) {
-  const Waiting taken = std::exchange(waiting_[column], {});
+/// By the counter of fewest digits that will do, so that the cost grows in small steps.
+void RotatedSum::clear_obstacle(unsigned column, size_t fewest) {
+  const Waiting before = waiting_[column];
+  const size_t entries = entries_.size();
+  const size_t cost = cost_;
+  for (size_t count = fewest; count < before.entries.size(); count = 4 * count + 3) {
+    add_counter(column, count);
+    if (slice_remainder().obstacle().value_or(UINT_MAX) > column) return;
+    for (const uint32_t entry : before.entries) entries_[entry].counter = kNone;
+    entries_.resize(entries);
+    counters_.pop_back();
+    waiting_[column] = before;
+    cost_ = cost;
+  }
+  add_counter(column, before.entries.size());
+}
+
+/// For the first `count` entries that wait in the column.
+void RotatedSum::add_counter(unsigned column, size_t count) {
+  Waiting& waiting = waiting_[column];
   const uint32_t counter = counters_.size();
-  for (const uint32_t entry : taken.entries) entries_[entry].counter = counter;
-  const unsigned bits = std::min<unsigned>(std::bit_width(taken.entries.size()), shape_.columns - column);
-  counters_.push_back({column, column + 1, column, column + bits + bits % 2, taken.entries.size()});
+  unsigned depth = 0;
+  for (const uint32_t entry : std::span(waiting.entries).first(count)) {
+    entries_[entry].counter = counter;
+    depth += entries_[entry].summand.row_depth + entries_[entry].summand.bit_depth;
+  }
+  waiting.entries.erase(waiting.entries.begin(), waiting.entries.begin() + static_cast<ptrdiff_t>(count));
+  waiting.depth -= depth;
+  const unsigned bits = std::min<unsigned>(std::bit_width(count), shape_.columns - column);
+  counters_.push_back({column, column + 1, column, column + bits + bits % 2, count});
   for (unsigned bit = 0; bit < bits; ++bit)
     entries_.push_back({{.size = weight_of_column(column + bit), .row_depth = 1}, counter});
-  cost_ += static_cast<size_t>(taken.depth) + kRefreshCmuxes * ((bits + 1) / 2);
+  cost_ += depth + kRefreshCmuxes * ((bits + 1) / 2);
 }
 
 Slicing RotatedSum::slice_remainder() const {
@@ -110,62 +182,26 @@ Slicing RotatedSum::slice_remainder() const {
   return {left, constant_, shape_, words_.circuit().budget()};
 }
 
-RotatedSum::Accumulator RotatedSum::start(const DigitTable& table, Weight constant) const {
-  const auto base = static_cast<unsigned>((constant & low_columns(table.top)) >> table.low);
-  const unsigned stride = stride_of(table);
-  const unsigned scale = scale_of(table);
-  Plain polynomial = {};
-  for (unsigned column = table.from; column < table.to; column += 2) {
-    uint8_t* const out = &polynomial[(column - table.from) / 2 * stride];
-    for (unsigned index = 0; index <= table.most.value_or(kDegree - 1); ++index) {
-      const unsigned bits = (base + (index >> scale)) >> (column - table.low);
-      out[index] = runtime::lhe::digit_eighths(bits >> 1 & 1, bits & 1);
-    }
-  }
-  return {table, words_.circuit().plain(polynomial)};
-}
-
-void RotatedSum::turn(Accumulator& accumulator, const Summand& summand) const {
-  const DigitTable& table = accumulator.table;
-  const int size = static_cast<int>((summand.size & low_columns(table.top)) >> table.low) << scale_of(table);
-  if (size == 0) return;
-  Operand& leaf = accumulator.with_row;
-  if (!std::exchange(accumulator.in_row, true)) leaf = accumulator.leaf;
-  leaf = words_.circuit().branch(summand.bit, turned(leaf, summand.falls ? size : -size), leaf);
-  if (summand.falls) accumulator.offset += size;
-}
-
-void RotatedSum::end_row(Accumulator& accumulator, Edge row) const {
-  if (!std::exchange(accumulator.in_row, false)) return;
-  accumulator.leaf = turned(words_.circuit().branch(row, accumulator.with_row, accumulator.leaf),
-                            -std::exchange(accumulator.offset, 0));
-}
-
-/// Fills in those of its digits' bits that are undefined in `total`, which starts at `column`.
-void RotatedSum::read(const Accumulator& accumulator, Word& total, unsigned column) const {
-  const DigitTable& table = accumulator.table;
-  for (unsigned at = table.from; at < table.to; at += 2) {
-    const int place = (at - table.from) / 2 * stride_of(table);
-    words_.bind(total, (at - column) / 2, {.digit = turned(accumulator.leaf, -place)});
-  }
-}
-
 // All the tables advance together, a row at a time, so that a selector is used while it is in the cache.
-Word RotatedSum::build() const {
-  std::vector<Accumulator> accumulators;
-  accumulators.reserve(counters_.size());
-  for (const DigitTable& counter : counters_) accumulators.push_back(start(counter, 0));
+std::vector<Accumulator> RotatedSum::turn_tables() const {
+  std::vector<DigitTable> tables = counters_;
   std::vector<std::vector<uint32_t>> turned_by(shape_.columns);
   for (const Slice& slice : slices_) {
     for (const DigitTable& table : slice.tables) {
       for (unsigned column = table.low; column < table.top; ++column)
-        turned_by[column].push_back(accumulators.size());
-      accumulators.push_back(start(table, constant_));
+        turned_by[column].push_back(tables.size());
+      tables.push_back(table);
     }
   }
+  std::vector<Accumulator> accumulators;
+  accumulators.reserve(tables.size());
+  for (size_t table = 0; table < tables.size(); ++table)
+    accumulators.emplace_back(words_.circuit(),
+                              polynomial_of(tables[table], table < counters_.size() ? 0 : constant_));
 
   std::vector<Word> counts(counters_.size());
-  std::vector<uint32_t> touched;
+  std::vector<size_t> last_entries(tables.size(), SIZE_MAX);
+  std::vector<uint32_t> in_row;
   for (size_t index = 0; index < entries_.size(); ++index) {
     const Entry& entry = entries_[index];
     Summand summand = entry.summand;
@@ -174,42 +210,40 @@ Word RotatedSum::build() const {
       Word& count = counts[entry.maker];
       if (count.width == 0) {
         count = Words::unknown(std::min<unsigned>(std::bit_width(*counter.most), counter.to - counter.from));
-        read(accumulators[entry.maker], count, counter.from);
+        read_digits(words_, counter, accumulators[entry.maker], count, counter.from);
       }
       summand.row = count.bits[lowest_column(summand.size) - counter.from].edge;
     }
-    std::vector<uint32_t> tables = {entry.counter};
-    if (entry.counter == kNone) {
-      tables.clear();
-      for (Weight rest = summand.size; rest != 0; rest &= rest - 1) {
-        for (const uint32_t table : turned_by[lowest_column(rest)]) {
-          if (tables.empty() || std::ranges::find(tables, table) == tables.end()) tables.push_back(table);
-        }
-      }
-    }
-    for (const uint32_t table : tables) turn(accumulators[table], summand);
-    touched.insert(touched.end(), tables.begin(), tables.end());
+    const auto turn = [&](uint32_t table) {
+      if (std::exchange(last_entries[table], index) == index) return;
+      accumulators[table].add(summand, turn_of(tables[table], summand.size));
+      in_row.push_back(table);
+    };
+    if (entry.counter != kNone) turn(entry.counter);
+    for (Weight rest = summand.size; entry.counter == kNone && rest != 0; rest &= rest - 1)
+      std::ranges::for_each(turned_by[lowest_column(rest)], turn);
     if (index + 1 < entries_.size() && entries_[index + 1].summand.row == summand.row) continue;
-    for (const uint32_t table : touched) end_row(accumulators[table], summand.row);
-    touched.clear();
+    for (const uint32_t table : in_row) accumulators[table].end_row(summand.row);
+    in_row.clear();
   }
+  accumulators.erase(accumulators.begin(), accumulators.begin() + std::ssize(counters_));
+  return accumulators;
+}
 
-  // Carries and guides come last, so that all else is done while they are being refreshed.
+// Carries and guides come last, so that all else is done while they are being refreshed.
+Word RotatedSum::build() const {
+  std::vector<Accumulator> accumulators = turn_tables();
   Word result(shape_.columns);
   Word carry;
-  auto accumulator = accumulators.begin() + std::ssize(counters_);
-  for (const Slice& slice : slices_) {
+  for (auto accumulator = accumulators.begin(); const Slice& slice : slices_) {
     const Word guide = result.slice(slice.from - slice.guide_bits, slice.guide_bits).inverted();
     const Word& late = slice.takes_carry ? carry : guide;
     const unsigned column = slice.takes_carry ? slice.low : slice.from - slice.guide_bits;
     Word total = Words::unknown(std::min(slice.to, shape_.bits) - slice.from + slice.carry_bits);
     for (const DigitTable& table : slice.tables) {
-      for (unsigned bit = 0; bit < late.width && column + bit < table.to; ++bit) {
-        const int size = 1 << (column + bit - table.low + scale_of(table));
-        Operand& leaf = accumulator->leaf;
-        leaf = words_.circuit().branch(late.bits[bit].edge, turned(leaf, -size), leaf);
-      }
-      read(*accumulator++, total, slice.from);
+      for (unsigned bit = 0; bit < late.width && column + bit < table.to; ++bit)
+        accumulator->add_bit(late.bits[bit].edge, 1 << (column + bit - table.low + scale_of(table)));
+      read_digits(words_, table, *accumulator++, total, slice.from);
     }
     for (unsigned at = slice.from; at < slice.to; ++at) {
       const Bit bit = total.bits[at - slice.from];

@@ -2,12 +2,11 @@
 
 #include <vector>
 
-#include "vm/optimise/columns.h"
-#include "vm/optimise/sums.h"
+#include "vm/optimise/accumulator.h"
 
 namespace lutra::vm {
 
-/// Sums by turning tables: CMux(b, t, X^-w t) adds a weighted bit to the index of the table t.
+/// Sums by turning tables of their digits.
 ///
 /// Columns that are too tall for the ring or the noise first go through counters, each of which replaces up
 /// to 255 bits of one column by the bits of their number. What is left is added up in slices.
@@ -33,24 +32,16 @@ class RotatedSum {
     std::vector<uint32_t> entries;
     double depth = 0;
   };
-  /// A table on its way through the summands.
-  struct Accumulator {
-    DigitTable table;
-    Operand leaf;
-    Operand with_row = {};  ///< What it becomes if the factor of the row in hand is set.
-    int offset = 0;
-    bool in_row = false;
-  };
 
   void split_into_powers();
   void queue_entries();
-  void add_counter(unsigned column);
+  size_t refreshes() const;
+  void finish(size_t tallest, size_t fewest);
+  void clear_obstacle(unsigned column, size_t fewest);
+  void add_counter(unsigned column, size_t count);
   Slicing slice_remainder() const;
-
-  Accumulator start(const DigitTable& table, Weight constant) const;
-  void turn(Accumulator& accumulator, const Summand& summand) const;
-  void end_row(Accumulator& accumulator, Edge row) const;
-  void read(const Accumulator& accumulator, Word& total, unsigned column) const;
+  /// Those of the slices, in order, before any carry or guide.
+  std::vector<Accumulator> turn_tables() const;
 
   Words& words_;
   SumShape shape_;

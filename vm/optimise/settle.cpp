@@ -105,7 +105,8 @@ class Settler {
     const uint32_t low = 2 * index;
     if (!cut.real) {
       double by_diagrams = 0;
-      double by_refresh = kRefreshCmuxes;
+      // A lone bit is mostly a condition that others wait for, so it has its pass over the keys to itself.
+      double by_refresh = cut.single ? (kRefreshTime + kPassTime) / kCmuxTime : kRefreshCmuxes;
       for (const uint32_t selector : {low, low + 1}) {
         by_diagrams += cost_of(selector, demand.uses[selector]);
         by_refresh += demand.uses[selector] + (circuit_.is_lone(cut.digit) ? cost_of(selector, 1) : 0);

@@ -1,10 +1,13 @@
 #include "vm/optimise/simplify.h"
 
 #include <algorithm>
+#include <map>
 #include <ranges>
+#include <utility>
 
 #include "isa/instructions.h"
 #include "vm/optimise/addends.h"
+#include "vm/optimise/algebra.h"
 #include "vm/optimise/choices.h"
 #include "vm/optimise/rewriter.h"
 
@@ -27,23 +30,12 @@ class Simplifier {
           node.backend > Backend::Lhe ? std::nullopt : improve(kFirstNode + index);
       const Value value = better && is_secret(*better) ? *better : rewriter_.copy(node);
       rewriter_.set(index, value);
-      uses_.resize(graph_.nodes().size());
-      uses_[index_of(value)].all += usage_[index].users;
-      uses_[index_of(value)].others += usage_[index].users - usage_[index].sums - usage_[index].selections;
+      uses_.add(value, usage_[index]);
     }
     return rewriter_.finish();
   }
 
  private:
-  /// Of a new node, as far as the old ones that it stands for tell.
-  struct Uses {
-    uint32_t all = 0;
-    uint32_t others = 0;  ///< Neither in a sum nor as an arm of a selection.
-  };
-
-  Uses uses_of(Value value) const {
-    return is_secret(value) && index_of(value) < uses_.size() ? uses_[index_of(value)] : Uses{};
-  }
   Condition renewed(Condition condition) { return {rewriter_[condition.value], condition.inverted}; }
 
   std::optional<Value> improve(Value value) {
@@ -53,42 +45,13 @@ class Simplifier {
       for (ExitChain::Exit& exit : chain->exits) exit = {renewed(exit.condition), rewriter_[exit.value]};
       chain->otherwise = rewriter_[chain->otherwise];
       if (const std::optional<Value> total = running_total(*chain, node)) return total;
+      if (const std::optional<Value> found = by_key(*chain, node)) return found;
       if (chain->has_guards) return first_match(*chain, node);
     }
     if (const std::optional<Choice> choice = choices_.choice_of(value))
       return select({renewed(choice->condition), rewriter_[choice->yes], rewriter_[choice->no]}, node.width,
                     node.facts);
-    const Value x = rewriter_[node.operands[0]];
-    const Value y = rewriter_[node.operands[1]];
-    if (node.is(Op::Lo) || node.is(Op::Trunc)) return narrowed(x, node);
-    if (node.is(Op::Add) && x == 0) return y;
-    if ((node.is(Op::Add) || node.is(Op::Sub)) && y == 0) return x;
-    return std::nullopt;
-  }
-
-  /// What was extended from this width, if anything was.
-  std::optional<Value> unextended(Value value, uint8_t width) const {
-    if (!is_secret(value)) return std::nullopt;
-    const Node& node = graph_[value];
-    if ((!node.is(Op::Zext) && !node.is(Op::Sext)) || node.operand_width(0) != width) return std::nullopt;
-    return node.operands[0];
-  }
-
-  /// C widens a narrow accumulator for each addition, and cuts it back.
-  std::optional<Value> narrowed(Value wide, const Node& result) {
-    const uint8_t width = result.width;
-    if (const std::optional<Value> narrow = unextended(wide, width)) return narrow;
-    const Node sum = graph_[wide];
-    if ((!sum.is(Op::Add) && !sum.is(Op::Sub)) || uses_of(wide).all > 1 ||
-        (!unextended(sum.operands[0], width) && !unextended(sum.operands[1], width)))
-      return std::nullopt;
-    const auto cut_back = [&](Value operand) {
-      const std::optional<Value> narrow = unextended(operand, width);
-      return narrow ? *narrow : graph_.apply({Op::Trunc, width, {sum.width}}, operand);
-    };
-    const Value x = cut_back(sum.operands[0]);
-    return graph_.apply({sum.signature()->op, width, {width, width}}, x, cut_back(sum.operands[1]), 0,
-                        result.facts);
+    return algebra_.improve(node, rewriter_[node.operands[0]], rewriter_[node.operands[1]]);
   }
 
   Value plain_select(const Choice& choice, uint8_t width, const Facts& facts = {}) {
@@ -126,21 +89,25 @@ class Simplifier {
 
   std::optional<Difference> difference_of(Value x, Value y,
                                           const std::optional<Assumption>& assumption = {}) const {
-    return find_difference(graph_, {x, y}, [&](Value sum) { return uses_of(sum).others == 0; }, assumption);
+    return find_difference(graph_, {x, y}, [&](Value sum) { return uses_.of(sum).others == 0; }, assumption);
   }
 
   /// `c ? s + a : s + b` is `s + (c ? a : b)`, which joins the sum that s belongs to. Where c says which
   /// element an index names, a load at that index is that element: so `t[i] += x` is a term for each.
   std::optional<Value> as_sum(const Choice& choice, uint8_t width, const Facts& facts) {
-    const Node& test = graph_[choice.condition.value];
-    if (test.is(Op::Ne) && !is_secret(test.operands[1]) && uses_of(choice.no).others == 0) {
-      const Assumption assumption{test.operands[0], graph_.bits_of(test.operands[1])};
+    const Value condition = choice.condition.value;
+    if (const std::optional<Assumption> assumption = assumption_of(condition, Op::Ne))
       return as_sum(choice.turned_round(), assumption, width, facts);
-    }
-    std::optional<Assumption> assumption;
-    if (test.is(Op::Eq) && !is_secret(test.operands[1]))
-      assumption = {test.operands[0], graph_.bits_of(test.operands[1])};
+    std::optional<Assumption> assumption = assumption_of(condition, Op::Eq);
+    for (size_t place = 0; place < 2 && !assumption && graph_[condition].is(Op::And); ++place)
+      assumption = assumption_of(graph_[condition].operands[place], Op::Eq);
     return as_sum(choice, assumption, width, facts);
+  }
+
+  std::optional<Assumption> assumption_of(Value test, Op comparison) const {
+    if (!is_secret(test) || !graph_[test].is(comparison)) return std::nullopt;
+    const auto [constant, secret] = std::minmax(graph_[test].operands[0], graph_[test].operands[1]);
+    return is_secret(constant) ? std::nullopt : std::optional(Assumption{secret, graph_.bits_of(constant)});
   }
 
   std::optional<Value> as_sum(const Choice& choice, const std::optional<Assumption>& assumption,
@@ -149,7 +116,7 @@ class Simplifier {
     if (!found) return std::nullopt;
     // A sum that is evaluated anyway is better selected.
     for (const Value arm : {choice.yes, choice.no}) {
-      if (arm != found->common.value && uses_of(arm).others > 0) return std::nullopt;
+      if (arm != found->common.value && uses_.of(arm).others > 0) return std::nullopt;
     }
     const Addend term = conditional_term(choice.condition, std::move(found->rests), width);
     return add_up(graph_, width, 0, {found->common, term}, facts);
@@ -169,8 +136,44 @@ class Simplifier {
   Value first_match(const ExitChain& chain, const Node& result) {
     Value value = chain.otherwise;
     for (const ExitChain::Exit& exit : chain.exits | std::views::reverse)
-      value = plain_select({exit.condition, exit.value, value}, result.width, result.facts);
+      value = select({exit.condition, exit.value, value}, result.width, result.facts);
     return value;
+  }
+
+  using Cases = std::map<uint64_t, Value>;
+
+  /// Exits that test one value against many close constants are a tree of selections on its bits.
+  std::optional<Value> by_key(ExitChain chain, const Node& result) {
+    constexpr size_t kFewestCases = 8, kMostSpread = 4;
+    const auto test_of = [&](Condition condition) {
+      return assumption_of(condition.value, condition.inverted ? Op::Ne : Op::Eq);
+    };
+    if (ExitChain::Exit& last = chain.exits.back(); !test_of(last.condition))
+      last = {!last.condition, std::exchange(chain.otherwise, last.value)};
+    Cases cases;
+    const std::optional<Assumption> first = test_of(chain.exits[0].condition);
+    for (const ExitChain::Exit& exit : chain.exits) {
+      const std::optional<Assumption> test = test_of(exit.condition);
+      if (!test || test->secret != first->secret) return std::nullopt;
+      cases.try_emplace(test->bits, exit.value);
+    }
+    if (cases.size() < kFewestCases ||
+        (cases.rbegin()->first - cases.begin()->first) / kMostSpread > cases.size())
+      return std::nullopt;
+    return pick_case(first->secret, cases, chain.otherwise, 0, graph_.width_of(first->secret), result);
+  }
+
+  /// For a key that is `from` but for its low `bits`.
+  Value pick_case(Value key, const Cases& cases, Value otherwise, uint64_t from, unsigned bits,
+                  const Node& result) {
+    const auto found = cases.lower_bound(from);
+    if (found == cases.end() || found->first - from > isa::all_ones(bits)) return otherwise;
+    if (bits == 0) return found->second;
+    const uint64_t half = uint64_t{1} << (bits - 1);
+    const Value low = pick_case(key, cases, otherwise, from, bits - 1, result);
+    const Value high = pick_case(key, cases, otherwise, from + half, bits - 1, result);
+    const Value is_high = graph_.apply(Op::And, graph_.width_of(key), key, graph_.constant(half));
+    return plain_select({{is_high}, high, low}, result.width);
   }
 
   /// Where each exit has the total so far, the result is one sum, each term under the guard of getting that
@@ -184,7 +187,7 @@ class Simplifier {
       const Value before = chain.exits[exit].value;
       const Value after = exit + 1 < chain.exits.size() ? chain.exits[exit + 1].value : chain.otherwise;
       const std::optional<Difference> found = difference_of(after, before);
-      if (is_secret(before) && (!found || !found->rests[1].empty() || uses_of(before).others > 0))
+      if (is_secret(before) && (!found || !found->rests[1].empty() || uses_.of(before).others > 0))
         return std::nullopt;
       sums += found.has_value();
       steps.push_back({found ? found->rests[0] : Addends{{after}, {before, true}}, {}});
@@ -208,7 +211,8 @@ class Simplifier {
   Choices choices_;
   Rewriter rewriter_;
   Graph& graph_ = rewriter_.graph;
-  std::vector<Uses> uses_;
+  NewUses uses_;
+  Algebra algebra_{graph_, uses_};
 };
 
 }  // namespace

@@ -63,17 +63,22 @@ std::optional<Word> try_diagrams(Words& words, Sum& sum, const SumShape& shape) 
   return word;
 }
 
-/// In a ripple each term steers a CMux for each value of the carry and of the column so far. The result is
-/// still a diagram, which spares some refreshes if it is computed on.
-bool is_ripple_cheaper(Words& words, const Sum& sum, const SumShape& shape, size_t rows) {
+/// In a ripple each term steers a CMux for each value of the carry and of its column so far. The result is
+/// still a diagram, which if it is short may be computed on with no refresh.
+bool is_ripple_cheaper(Words& words, const Sum& sum, const SumShape& shape,
+                       const std::vector<size_t>& heights) {
+  constexpr unsigned kShallowBits = 16;
   const Diagrams& diagrams = words.circuit().diagrams;
   size_t cost = 0;
   for (const Sum::Term& term : sum.terms) {
     const size_t depth = diagrams.depth(term.a.edge) + diagrams.depth(term.b.edge);
     if (depth > words.circuit().budget() / 2) return true;  // It will be cut, and cannot be turned as it is.
-    for_each_signed_bit(term.weight, shape.columns, [&](unsigned, bool) { cost += 3 * rows * depth; });
+    for_each_signed_bit(term.weight, shape.columns, [&](unsigned column, bool) {
+      cost += (2 * heights[column] + (column > 0 ? heights[column - 1] : 0)) * depth;
+    });
   }
-  const size_t spared = shape.bits_wanted ? (shape.bits - shape.first) * kRefreshCmuxes / 8 : 0;
+  const unsigned bits = shape.bits - shape.first;
+  const size_t spared = shape.bits_wanted && bits <= kShallowBits ? bits * kRefreshCmuxes / 2 : 0;
   return cost <= RotatedSum(words, sum, shape).cost() + spared;
 }
 
@@ -159,14 +164,13 @@ Word evaluate_columns(Words& words, Sum& sum, const SumShape& shape) {
     const Word low = Word::constant(64, static_cast<uint64_t>(sum.constant));
     return low.joined(Word::constant(64, static_cast<uint64_t>(sum.constant >> 64))).slice(0, shape.columns);
   }
-  const size_t rows = std::ranges::max(sum.heights(shape.columns));
-  if (rows <= 2 || (rows <= kMostRows && is_ripple_cheaper(words, sum, shape, rows))) {
+  const std::vector<size_t> heights = sum.heights(shape.columns);
+  const size_t rows = std::ranges::max(heights);
+  if (rows <= 2 || (rows <= kMostRows && is_ripple_cheaper(words, sum, shape, heights))) {
     if (std::optional<Word> word = try_diagrams(words, sum, shape)) return *std::move(word);
     sum.collect(words, shape.columns);
   }
-  factor_masks(words.circuit().diagrams, sum);
-  sum.cut(words, shape.columns);
-  refresh_deep_factors(words.circuit(), sum, shape.columns);
+  prepare_for_rotation(words, sum, shape.columns);
   const RotatedSum rotated(words, sum, shape);
   const std::vector<Bit> factors = factors_of(sum);
   const unsigned width = shape.bits - shape.first;
@@ -180,6 +184,12 @@ Word evaluate_columns(Words& words, Sum& sum, const SumShape& shape) {
 }
 
 }  // namespace
+
+void prepare_for_rotation(Words& words, Sum& sum, unsigned columns) {
+  factor_masks(words.circuit().diagrams, sum);
+  sum.cut(words, columns);
+  refresh_deep_factors(words.circuit(), sum, columns);
+}
 
 Word evaluate(Words& words, Sum sum, unsigned first, unsigned width, bool bits_wanted) {
   if (first % 2 == 1 && first + width < kMostColumns) sum.scale(2), ++first;  // So that digits stay whole.
@@ -197,8 +207,9 @@ Word evaluate(Words& words, Sum sum, unsigned first, unsigned width, bool bits_w
   } else if (const std::optional<Sum::Range> both = sum.range(end, true)) {
     const unsigned sign = std::max(column_of_sign(both->least), column_of_sign(both->least + both->span));
     // For a word that is only moved, a whole digit of signs is repeated, which needs no refresh.
-    const unsigned repeated = bits_wanted ? std::max(sign, first) : whole_digits(std::max(sign, first));
+    const unsigned repeated = bits_wanted ? sign : whole_digits(sign);
     if (repeated + 2 < end) {
+      shape.first = std::min(first, repeated & ~1U);
       shape.bits = shape.columns = whole_digits(repeated + 1);
       Word word = evaluate_columns(words, sum, shape).slice(0, end);
       for (unsigned i = repeated; i < end; ++i)

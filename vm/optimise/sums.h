@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "vm/optimise/weight.h"
@@ -52,5 +53,12 @@ struct Sum {
 /// Bits `first` to `first + width` of the sum, by ripple diagrams, a table or rotation: whichever is
 /// cheapest.
 Word evaluate(Words& words, Sum sum, unsigned first, unsigned width, bool bits_wanted);
+
+/// `table[sum]`, with no refresh of the sum, if the values that it can take fit in the ring.
+std::optional<Word> look_up_sum(Words& words, Sum sum, std::span<const uint64_t> table, unsigned width);
+
+/// Leaves only factors that are worth evaluating for each table that they turn, and none deeper than a
+/// quarter of the budget.
+void prepare_for_rotation(Words& words, Sum& sum, unsigned columns);
 
 }  // namespace lutra::vm

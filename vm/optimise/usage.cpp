@@ -15,8 +15,12 @@ bool is_in(const Node& node, isa::Family family) {
 /// Whether whole digits of its operands become its own, so that it needs no bit.
 bool moves_digits(const Node& node) { return is_in(node, isa::Family::Move) && !node.is(isa::Op::Sext); }
 
-bool adds(const Node& node) {
+bool is_linear_step(const Node& node) {
   return node.is(isa::Op::Add) || node.is(isa::Op::Sub) || node.is(isa::Op::Neg);
+}
+
+bool takes_high_bits(const Node& node) {
+  return node.is_wiring() && (node.is(isa::Op::Shr) || node.is(isa::Op::Sar) || node.is(isa::Op::Hi));
 }
 
 /// The low bits of an operand that decide the low `wanted` of the result.
@@ -28,7 +32,7 @@ unsigned low_bits_needed(const Graph& graph, const Node& node, size_t place, uns
   if (node.is(Op::Shl) && place == 0)
     return wanted -
            (is_secret(node.operands[1]) ? 0 : std::min<uint64_t>(wanted, graph.bits_of(node.operands[1])));
-  const bool from_below = adds(node) || node.is(Op::Mul) || is_in(node, isa::Family::Logic) ||
+  const bool from_below = is_linear_step(node) || node.is(Op::Mul) || is_in(node, isa::Family::Logic) ||
                           (is_in(node, isa::Family::Move) && !node.is(Op::Hi) && !node.is(Op::Pack)) ||
                           (is_in(node, isa::Family::Selection) && place > 0);
   return from_below ? std::min(wanted, width) : width;
@@ -55,9 +59,11 @@ std::vector<Usage> find_usage(const Window& window, bool ready) {
       const bool stored = node.as<operation::Patch>() || (node.as<operation::Store>() && place == 2);
       const bool read = moves_digits(node) ? own.bits_read : !arm && !stored;
       ++operand.users;
-      operand.sums += adds(node);
+      operand.sums += is_linear_step(node) || takes_high_bits(node);
       operand.selections += arm;
       operand.low_bits = std::max(operand.low_bits, low_bits_needed(graph, node, place, own.low_bits));
+      operand.steers |= is_in(node, isa::Family::Selection) && place == 0;
+      operand.squared |= node.is(isa::Op::Mul) && node.operands[0] == node.operands[1];
       operand.bits_read |= read;
       operand.xored |= node.is(isa::Op::Xor) && !node.is_wiring();
       operand.bits_wanted |= read || ((arm || moves_digits(node)) && own.bits_wanted);

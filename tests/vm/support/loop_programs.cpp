@@ -41,14 +41,16 @@ class LoopWriter {
   }
 
   /// `body` finds u[w15] and v[w15] in registers 4 and 5, and bytes in r6 and r7. It may leave for `done`.
-  std::string loop(unsigned turns, const std::string& start, const std::string& body) {
+  std::string loop(unsigned turns, const std::string& start, const std::string& body,
+                   const std::string& end = "") {
     return wide_registers(width_) +
            fill(fmt::format(
                ".input u{0} u[{1}], v[{1}]\n.input u8 a[{1}], b[{1}]\n.output u{0} out[4], bins[5]", width_,
                turns)) +
            start + fill("next: ld %4, u[w15]\nld %5, v[w15]\nld r6, a[w15]\nld r7, b[w15]") + body +
-           fill(fmt::format("add w15, w15, 1\nblt w15, {}, next\ndone:\n.rept 4, i\nst out[\\i], %\\i\n.endr",
-                            turns));
+           fill(fmt::format(
+               "add w15, w15, 1\nblt w15, {}, next\ndone:\n{}.rept 4, i\nst out[\\i], %\\i\n.endr", turns,
+               end));
   }
 
  private:
@@ -83,6 +85,14 @@ std::string accumulator_program(uint64_t seed, unsigned width, unsigned turns) {
       "ld %8, bins[r7]\nsub %8, %8, 1\nst bins[r7], %8",
       "mul %8, %4, $\nadd %2, %2, %8",
       "shl %8, %4, #\nsub %8, %8, %5\nadd %2, %2, %8\nsub %3, %3, %8",
+      "and %8, %4, 31\nadd %1, %1, %8\nmod %1, %1, 19\nadd %2, %2, %1\nmod %2, %2, 19",
+      "and %8, %4, 15\nand %9, %5, 7\nmul %8, %8, %9\nand %9, %5, 63\n? %8, %9, 1f\nadd %3, %3, 1\n1:",
+      "sar %8, %4, 5\nsar %9, %5, 5\nmul %8, %8, %9\nadd %8, %8, %9\n? %8, #, done",
+      "and %8, %4, 31\naddsat %3, %3, %8",
+      "and %8, %5, 7\nadd %2, %2, %8\nmin %2, %2, 40",
+      "ld r8, a[0]\nlo r9, w15\nbne r8, r9, 1f\nmov %0, %4\n1:",
+      "and %8, %4, 63\nand %9, %5, 63\nsub %8, %8, %9\nmul %8, %8, %8\nadd %1, %1, %8",
+      "add %8, %4, %5\ndiv %9, %8, 8\nmod %8, %8, 4\nadd %0, %0, %8\nxor %1, %1, %9",
       "popcnt %8, %5\nadd %3, %3, %8",
       "and %8, %4, 63\nand %9, %5, 127\nmul %8, %8, %9\n? r6, r7, 1f\nadd %1, %1, %8\n1:",
       "mul %3, %3, #\nadd %3, %3, %5\nand %3, %3, 127",
@@ -95,7 +105,10 @@ std::string accumulator_program(uint64_t seed, unsigned width, unsigned turns) {
                      "shr r8, r6, #\nadd r8, r8, r7\nzext %8, r8\nadd %3, %3, %8",
                      "? r6, r7, 1f\nzext %8, r10\nadd %8, %8, %4\ntrunc r10, %8\n1: zext %3, r10"});
   }
-  return writer.loop(turns, "", writer.some_of(patterns, 1 + writer.below(4)));
+  const std::string body = writer.some_of(patterns, 1 + writer.below(4));
+  const std::string end = writer.some_of(
+      {"", "", "shr %3, %3, 1\nmin %3, %3, $", "relu %2, %2", "slt %1, %1, #", "mod %3, %3, #"}, 2);
+  return writer.loop(turns, "", body, end);
 }
 
 std::string cone_program(uint64_t seed, unsigned width, unsigned turns) {

@@ -1,0 +1,117 @@
+#include "vm/optimise/algebra.h"
+
+#include <algorithm>
+#include <array>
+#include <bit>
+#include <utility>
+
+#include "isa/instructions.h"
+
+namespace lutra::vm {
+
+void NewUses::add(Value secret, const Usage& usage) {
+  counts_.resize(std::max(counts_.size(), index_of(secret) + 1));
+  counts_[index_of(secret)].all += usage.users;
+  counts_[index_of(secret)].others += usage.users - usage.sums - usage.selections;
+}
+
+std::optional<Value> Algebra::improve(const Node& node, Value x, Value y) {
+  using isa::Op;
+  const uint8_t width = node.width;
+  if (node.is(Op::Lo) || node.is(Op::Trunc)) return narrowed(x, node);
+  if (node.is(Op::Add) && x == 0) return y;
+  if ((node.is(Op::Add) || node.is(Op::Sub)) && y == 0) return x;
+  if (node.is(Op::Addsat)) return saturated_once(x, y, node);
+  if ((node.is(Op::Min) || node.is(Op::Smin)) && !is_secret(x)) std::swap(x, y);
+  if (is_secret(y)) return std::nullopt;
+
+  const bool is_natural =
+      highest_of(x) <= isa::all_ones(width - 1) && highest_of(y) <= isa::all_ones(width - 1);
+  if (const uint64_t power = graph_.bits_of(y); std::has_single_bit(power)) {
+    if (node.is(Op::Div) || (node.is(Op::Sdiv) && is_natural))
+      return graph_.apply({Op::Shr, width, {width, 16}}, x, std::countr_zero(power), 0, node.facts);
+    if (node.is(Op::Mod) || (node.is(Op::Smod) && is_natural))
+      return graph_.apply({Op::And, width, {width, width}}, x, graph_.constant(power - 1), 0, node.facts);
+  }
+  if (node.is(Op::Mod) || node.is(Op::Min) || ((node.is(Op::Smod) || node.is(Op::Smin)) && is_natural))
+    return reduced_once(x, y, node);
+  return std::nullopt;
+}
+
+uint64_t Algebra::highest_of(Value value) const {
+  if (!is_secret(value)) return graph_.bits_of(value);
+  return std::min(graph_[value].facts.highest, isa::all_ones(graph_.width_of(value)));
+}
+
+/// What was extended from this width, if anything was.
+std::optional<Value> Algebra::unextended(Value value, uint8_t width) const {
+  if (!is_secret(value)) return std::nullopt;
+  const Node& node = graph_[value];
+  if ((!node.is(isa::Op::Zext) && !node.is(isa::Op::Sext)) || node.operand_width(0) != width)
+    return std::nullopt;
+  return node.operands[0];
+}
+
+/// C widens a narrow accumulator for each addition, and cuts it back.
+std::optional<Value> Algebra::narrowed(Value wide, const Node& result) {
+  using isa::Op;
+  const uint8_t width = result.width;
+  if (const std::optional<Value> narrow = unextended(wide, width)) return narrow;
+  const Node sum = graph_[wide];
+  if ((!sum.is(Op::Add) && !sum.is(Op::Sub)) || uses_.of(wide).all > 1 ||
+      (!unextended(sum.operands[0], width) && !unextended(sum.operands[1], width)))
+    return std::nullopt;
+  const auto cut_back = [&](Value operand) {
+    const std::optional<Value> narrow = unextended(operand, width);
+    return narrow ? *narrow : graph_.apply({Op::Trunc, width, {sum.width}}, operand);
+  };
+  const Value x = cut_back(sum.operands[0]);
+  return graph_.apply({sum.signature()->op, width, {width, width}}, x, cut_back(sum.operands[1]), 0,
+                      result.facts);
+}
+
+/// `(a % m + b) % m` is `(a + b) % m` for as long as that cannot overflow, and likewise for `min`.
+std::optional<Value> Algebra::reduced_once(Value total, Value limit, const Node& result) {
+  if (!graph_[total].is(isa::Op::Add)) return std::nullopt;
+  const uint8_t width = result.width;
+  const uint64_t room = isa::all_ones(width - isa::is_signed(result.signature()->op));
+  const std::array given = {graph_[total].operands[0], graph_[total].operands[1]};
+  std::array parts = given;
+  if (highest_of(parts[0]) > room || highest_of(parts[1]) > room - highest_of(parts[0])) return std::nullopt;
+  for (const size_t place : {0, 1}) {
+    if (!is_secret(parts[place]) || uses_.of(parts[place]).others > 0) continue;
+    const Node& inner = graph_[parts[place]];
+    if (inner.is(result.signature()->op) && inner.operands[1] == limit &&
+        highest_of(inner.operands[0]) <= room - highest_of(parts[1 - place]))
+      parts[place] = inner.operands[0];
+  }
+  if (parts == given) return std::nullopt;
+  const Facts facts{.highest = highest_of(parts[0]) + highest_of(parts[1])};
+  const Value sum = graph_.apply({isa::Op::Add, width, {width, width}}, parts[0], parts[1], 0, facts);
+  return graph_.apply(*result.signature(), sum, limit, 0, result.facts);
+}
+
+/// A chain of unsigned saturating additions need saturate only at its end.
+std::optional<Value> Algebra::saturated_once(Value x, Value y, const Node& result) {
+  using isa::Op;
+  const uint8_t width = result.width;
+  const auto goes_on = [&](Value value) {
+    return is_secret(value) && uses_.of(value).all == 1 &&
+           (totals_.contains(value) || graph_[value].is(Op::Addsat));
+  };
+  if (!goes_on(x)) std::swap(x, y);
+  if (width == 64 || !goes_on(x)) return std::nullopt;
+  const auto plus = [&](Value total, Value term) {
+    return graph_.apply(Op::Add, 64, total, graph_.apply({Op::Zext, 64, {width}}, term));
+  };
+  const std::vector<Value> first = graph_[x].operands;
+  const Value before =
+      totals_.contains(x) ? totals_[x] : plus(graph_.apply({Op::Zext, 64, {width}}, first[0]), first[1]);
+  const Value total = plus(before, y);
+  const Value least = graph_.apply(Op::Min, 64, total, graph_.constant(isa::all_ones(width)));
+  const Value value = graph_.apply({Op::Trunc, width, {64}}, least, 0, 0, result.facts);
+  totals_[value] = total;
+  return value;
+}
+
+}  // namespace lutra::vm
