@@ -67,13 +67,13 @@ std::string roff(std::string_view text) {
 std::string manual_page(const std::vector<CommandHelp>& commands) {
   std::string page = fmt::format(R"roff(.TH LUTRA 1 "" "lutra {}"
 .SH NAME
-lutra \- run assembly programs on encrypted data
+lutra \- run programs on encrypted data
 .SH SYNOPSIS
 .B lutra
 .I COMMAND
 .RI [ ARGUMENT ]...
 .SH DESCRIPTION
-An author writes a program for an 8/16\-bit processor, a client encrypts its inputs, and a server runs it
+An author writes a program in C or in assembly, a client encrypts its inputs, and a server runs it
 without seeing them.
 )roff",
                                  version());
