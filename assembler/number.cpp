@@ -29,7 +29,7 @@ struct Calculation {
   }
 
   Number whole(double value) const {
-    if (!(value >= -0x1p63 && value < 0x1p64)) fail("overflow");
+    if (std::isnan(value) || value < -0x1p63 || value >= 0x1p64) fail("overflow");
     return Number::of_integer(static_cast<Integer>(value));
   }
 

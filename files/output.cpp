@@ -9,6 +9,7 @@
 #include <cstdio>
 #include <filesystem>
 #include <random>
+#include <ranges>
 #include <vector>
 
 #include "files/container.h"
@@ -129,8 +130,7 @@ void OutputFile::commit_together(const std::vector<OutputFile*>& files,
   for (const OutputFile* file : files) file->prepare();
   bool is_changed = false;
   try {
-    for (auto file = std::rbegin(files); file != std::rend(files); ++file)
-      is_changed = (*file)->remove_target() || is_changed;
+    for (OutputFile* file : std::views::reverse(files)) is_changed = file->remove_target() || is_changed;
     for (const std::string& path : outdated) {
       if (::unlink(path.c_str()) != 0) throw_system_error(path, "cannot remove");
       is_changed = true;

@@ -208,7 +208,7 @@ Bytecode translate_from(const isa::Object& object, const Flow& flow, vm::Bounds 
 
 }  // namespace
 
-Bytecode translate(const isa::Object& object, SizeClass least, std::optional<vm::Bounds> bounds) {
+Bytecode translate(const isa::Object& object, SizeClass least, const std::optional<vm::Bounds>& bounds) {
   try {
     const Flow flow(object);
     unsigned calls = 0;

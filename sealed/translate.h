@@ -14,6 +14,6 @@ inline constexpr unsigned kMaxCalls = 254;
 /// with the limit if it fits none, and with the line of what bytecode cannot do. `bounds` are those that the
 /// check has found, for a program with a default bound.
 Bytecode translate(const isa::Object& object, SizeClass least = SizeClass::Tiny,
-                   std::optional<vm::Bounds> bounds = std::nullopt);
+                   const std::optional<vm::Bounds>& bounds = std::nullopt);
 
 }  // namespace lutra::sealed

@@ -166,7 +166,7 @@ std::string DebugTables::describe(TypeKey key) {
         underlying(target) != nullptr && !llvm::isa<llvm::DISubroutineType>(underlying(target));
     return is_data ? fmt::format("pointer, {}", number_of(TypeKey{target, 0})) : "pointer";
   }
-  const std::string opaque =
+  std::string opaque =
       fmt::format("struct, {}", std::min<uint64_t>(type->getSizeInBits() / 8, isa::kMaxVariableBytes));
   const auto* composite = llvm::dyn_cast<llvm::DICompositeType>(type);
   if (composite == nullptr) return opaque;

@@ -245,7 +245,7 @@ void Translator::translate_switch(const llvm::SwitchInst& choice) {
   for (auto run = cases.begin(); run != cases.end();) {
     const auto [low, target] = *run;
     uint64_t more = 0;
-    while (++run != cases.end() && run->first == low + more + 1 && run->second == target) ++more;
+    for (++run; run != cases.end() && run->first == low + more + 1 && run->second == target; ++run) ++more;
     const unsigned width = subject[0].width;
     builder_.leave_if(
         more == 0 ? Comparison{Op::Eq, subject[0], Value::number(width, low)}

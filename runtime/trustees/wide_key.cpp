@@ -20,7 +20,7 @@ template <class Integer>
 void transform_integers(const Integer& integer, Guarded<uint64_t>& residues) {
   const auto& primes = wide_primes();
   for (size_t j = 0; j < kWideDegree; ++j) {
-    const int64_t value = integer(j);
+    const auto value = integer(j);
     for (size_t i = 0; i < primes.size(); ++i)
       residues[i * kWideDegree + j] = primes[i].modulus().from_signed(value);
   }
