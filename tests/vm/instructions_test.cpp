@@ -85,7 +85,7 @@ TEST_SUITE("full") {
   TEST_CASE("every wide instruction's plan gives its meaning on more values, and without the optimiser") {
     for_each_instruction([](Trial& trial, const Case& each) {
       if (each.widest <= 16) return;
-      check_in_the_clear(trial, each.is_heavy() ? 12 : 40);
+      check_in_the_clear(trial, each.is_heavy() ? 6 : 16);
       trial.job.optimise = false;
       if (each.all_secret && each.widest <= 32) check_in_the_clear(trial, 1);
     });

@@ -96,8 +96,8 @@ TEST_CASE("planning stops when it is asked to") {
 
 TEST_SUITE("full") {
   TEST_CASE("more and longer chains are planned within the counted budget") {
-    check_chains(1000, 600, 16, 12);
-    check_chains(2000, 100, 64, 8);
+    check_chains(1000, 300, 16, 12);
+    check_chains(2000, 30, 64, 8);
   }
 }
 

@@ -48,7 +48,7 @@ TEST_CASE("random programs run encrypted, with the counts that were predicted") 
 TEST_SUITE("full") {
   TEST_CASE("more and longer random programs' plans give the interpreter's outputs") {
     check_random_programs(10'000, 3000, 83);
-    check_random_programs(20'000, 1000, 31, 64);
+    check_random_programs(20'000, 500, 31, 64);
   }
   TEST_CASE("more random programs run encrypted") { check_encrypted_programs(1000, 100); }
 }

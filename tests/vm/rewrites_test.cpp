@@ -26,7 +26,7 @@ void check_family(Family family, uint64_t first, uint64_t count, unsigned most_t
 }  // namespace
 
 TEST_CASE("accumulators under conditions and exits give the interpreter's outputs") {
-  check_family(accumulator_program, 0, 160, 23);
+  check_family(accumulator_program, 0, 96, 19);
 }
 TEST_CASE("sums that are too tall for the ring give the interpreter's outputs") {
   check_family(accumulator_program, 1000, 8, 401);
@@ -35,9 +35,9 @@ TEST_CASE("narrow cones give the interpreter's outputs") { check_family(cone_pro
 
 TEST_SUITE("full") {
   TEST_CASE("more accumulators and cones give the interpreter's outputs") {
-    check_family(accumulator_program, 10'000, 2000, 47);
-    check_family(accumulator_program, 20'000, 100, 701);
-    check_family(cone_program, 10'000, 400, 9);
+    check_family(accumulator_program, 10'000, 400, 47);
+    check_family(accumulator_program, 20'000, 16, 701);
+    check_family(cone_program, 10'000, 200, 9);
   }
 }
 

@@ -95,7 +95,7 @@ void Slicing::extend(unsigned from, bool after_carry) {
   // To wait for the slice below costs about as much as a refresh.
   size_t base =
       before.cost + (opening.guide_bits > 0 || (after_carry && opening.takes_carry) ? kRefreshCmuxes : 0);
-  if (opening.guide_bits > 0 && !(shape_.bits_wanted && from > shape_.first)) base += kRefreshCmuxes;
+  if (opening.guide_bits > 0 && (!shape_.bits_wanted || from <= shape_.first)) base += kRefreshCmuxes;
   for (unsigned to = from + 2; to <= std::min(shape_.columns, opening.low + kIndexBits); to += 2) {
     for (const bool makes_carry : {false, true}) {
       if (makes_carry && to == shape_.columns) continue;

@@ -271,7 +271,8 @@ std::optional<Window> Cones::tabulated(const std::vector<Value>& tops, Effort& e
   std::unordered_map<Value, TableValues> tables;
   for (size_t nodes = 0; const auto& [inputs, group] : by_inputs) {
     ConeEvaluator evaluator(old, inputs, group);
-    if ((nodes += evaluator.nodes()) > kMostOverlap * cones_.size()) return std::nullopt;
+    nodes += evaluator.nodes();
+    if (nodes > kMostOverlap * cones_.size()) return std::nullopt;
     for (size_t top = 0; isa::Elements & table : evaluator.run(effort))
       tables[group[top++]] = std::make_shared<const isa::Elements>(std::move(table));
   }

@@ -19,7 +19,8 @@ class Effort {
 
   /// Throws `Stopped` soon after a request.
   void spend(uint64_t steps = 1) {
-    if ((spent_ += steps) < next_poll_) return;
+    spent_ += steps;
+    if (spent_ < next_poll_) return;
     next_poll_ = spent_ + kStepsBetweenPolls;
     if (stop_.stop_requested()) throw Stopped("stopped");
   }
