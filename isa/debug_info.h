@@ -13,7 +13,7 @@ namespace lutra::isa {
 
 struct DebugType {
   struct Scalar {
-    Type type;  ///< With an initialiser here, the variant below would have no default.
+    Type type;                  ///< With an initialiser here, the variant below would have no default.
     std::vector<Label> labels;  ///< Of an enumeration.
   };
   struct Pointer {

@@ -8,7 +8,8 @@
 namespace lutra::vm {
 namespace {
 
-/// At most this many places are read and written one by one. Reading pages that are packed already pays sooner.
+/// At most this many places are read and written one by one. Reading pages that are packed already pays
+/// sooner.
 constexpr uint32_t kFewPlaces = 64, kFewPackedPlaces = 16;
 /// Of the widest table's index.
 constexpr unsigned kTableBits = 16;
