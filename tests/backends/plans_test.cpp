@@ -214,7 +214,7 @@ TEST_CASE("a plan cut into rounds gives the same bytes, and no batched step wait
     std::vector<uint8_t> bytes;
     while (!plans.finished()) {
       for (const Plan& round : split_into_rounds(plans.next())) {
-        const auto is_made_here = [&](Operand operand) { return operand.index >= round.imports; };
+        const auto is_made_here = [&](Turned operand) { return operand.index >= round.imports; };
         CHECK(count_steps<step::Table>(round) == (round.batched ? round.steps.size() : 0));
         CHECK(!(round.batched && std::ranges::any_of(round.operands, is_made_here)));
         bytes = executor.run(round, plans.layout().bytes);

@@ -50,7 +50,7 @@ std::string operations_of(const SealedProgram& program) {
         text += fmt::format(" {}@{}", page->source, page->byte);
       if (const auto* byte = step.as<vm::step::Expand>())
         text += fmt::format(" {}@{}.{}", byte->source, byte->byte, byte->bits);
-      for (const vm::Operand operand : plan.operands_of(step))
+      for (const vm::Turned operand : plan.operands_of(step))
         text += fmt::format(" {}/{}/{}", operand.index, operand.turn, operand.is_plain);
     }
   }

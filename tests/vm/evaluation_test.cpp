@@ -120,7 +120,7 @@ TEST_CASE("the executor counts what it does, and not what was priced") {
   const Stage stage(Plans(trial.job, noise()).next(), noise(), 2);
   Plan plan = stage.rounds().front().plan;
   const Step cmux = *std::ranges::find_if(plan.steps, &Step::is<step::Cmux>);
-  const std::vector<Operand> operands(plan.operands_of(cmux).begin(), plan.operands_of(cmux).end());
+  const std::vector<Turned> operands(plan.operands_of(cmux).begin(), plan.operands_of(cmux).end());
   plan.add(step::Cmux{}, operands, 999);
   plan.pages.clear();
   const Bundle inputs = Bundle::encrypt(secret_key(), trial.input_bytes());

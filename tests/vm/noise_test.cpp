@@ -25,7 +25,7 @@ std::vector<Step> noisiest_refreshes(const Plan& plan, size_t count) {
   std::vector<Step> refreshes;
   for (const Step& step : plan.steps) {
     const bool junk =
-        step.is<step::Weigh>() || std::ranges::any_of(plan.operands_of(step), [&](Operand operand) {
+        step.is<step::Weigh>() || std::ranges::any_of(plan.operands_of(step), [&](Turned operand) {
           return !operand.is_plain && weighed[operand.index];
         });
     if (!step.rotates()) weighed[step.result] = junk;

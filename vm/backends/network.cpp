@@ -46,7 +46,7 @@ Signal Network::enter(const Entry& entry) {
 uint32_t Network::gate_of(Backend backend, const Signals& inputs) {
   const auto [found, is_new] = gates_.try_emplace({backend, inputs}, gates.size());
   if (!is_new) return found->second;
-  std::vector<Operand> needs;
+  std::vector<Turned> needs;
   for (const Signal input : inputs) {
     const Variable& needed = variable(input);
     if (!needed.entry) needs.push_back(gates[needed.gate].leaf);
@@ -77,7 +77,7 @@ Function Network::definition_of(Signal signal) const {
 
 /// The digit is written straight from the inputs of its bits' gates if one table as wide as they are, or as
 /// narrow as any, can read them all. Otherwise a table of the two bits joins them.
-Operand Network::leave(Backend backend, Signal low, Signal high) {
+Turned Network::leave(Backend backend, Signal low, Signal high) {
   constexpr size_t kNarrow = 4;
   std::array<Function, 2> bits = {definition_of(low), definition_of(high)};
   const auto inputs_of_both = [&] {

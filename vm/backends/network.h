@@ -20,7 +20,7 @@ class Network {
   struct Gate {
     Backend backend;
     Signals inputs;
-    Operand leaf;
+    Turned leaf;
     uint32_t line;
   };
 
@@ -29,7 +29,7 @@ class Network {
     Bit bit;
     bool fresh = false;
     uint32_t source = 0, byte = 0;  ///< If it is `fresh`.
-    Operand digit;                  ///< If it is not.
+    Turned digit;                   ///< If it is not.
     unsigned position = 0;          ///< In the byte or the digit.
 
     /// Names the byte or the digit.
@@ -46,7 +46,7 @@ class Network {
   struct Exit {
     uint32_t gate;
     std::vector<uint16_t> values;
-    Operand leaf;
+    Turned leaf;
   };
 
   Network(Words& words, const Catalogue& catalogue)
@@ -71,14 +71,14 @@ class Network {
   Signal enter(const Entry& entry);
   uint32_t gate_of(Backend backend, const Signals& inputs);
   Function definition_of(Signal signal) const;
-  Operand leave(Backend backend, Signal low, Signal high);
+  Turned leave(Backend backend, Signal low, Signal high);
 
   Words& words_;
   Circuit& circuit_;
   const Catalogue& catalogue_;
   std::map<std::pair<Backend, Signals>, uint32_t> gates_;
   std::map<std::pair<uint32_t, std::vector<uint16_t>>, Signal> computed_;
-  std::map<std::pair<uint32_t, std::vector<uint16_t>>, Operand> left_;
+  std::map<std::pair<uint32_t, std::vector<uint16_t>>, Turned> left_;
   std::map<std::tuple<bool, uint64_t, unsigned>, Signal> entered_;
   std::unordered_map<uint32_t, Signal> by_selector_;  ///< What the cuts of exits stand for.
 };

@@ -119,18 +119,18 @@ void TableEmitter::emit_table(const Network::Gate& gate, const std::vector<Signa
   }
 
   step::Enter enter{gate.backend, number_of(std::move(table))};
-  std::vector<Operand> operands;
+  std::vector<Turned> operands;
   for (const Signals& limb : limbs) {
     operands.push_back(network_.variable(limb[0]).entry ? emit_entry(enter, limb, gate.line)
-                                                        : Operand{limb_slots_[limb[0] / 2]});
+                                                        : Turned{limb_slots_[limb[0] / 2]});
     enter.shift += limb.size();
   }
   uint32_t slot = plan_.add(step::Table{enter.backend, enter.table}, operands, gate.line).index;
   for (const Result& result : results) *result.slot = slot++;
 }
 
-Operand TableEmitter::emit_entry(step::Enter enter, const Signals& limb, uint32_t line) {
-  std::vector<Operand> bits;
+Turned TableEmitter::emit_entry(step::Enter enter, const Signals& limb, uint32_t line) {
+  std::vector<Turned> bits;
   for (const Signal bit : limb) {
     const Network::Entry& entry = *network_.variable(bit).entry;
     enter.from_blocks |= entry.fresh << bits.size();
@@ -140,7 +140,7 @@ Operand TableEmitter::emit_entry(step::Enter enter, const Signals& limb, uint32_
 }
 
 /// A leaf that starts with the bit's levels.
-Operand TableEmitter::emit_levels(const Network::Entry& entry, uint32_t line) {
+Turned TableEmitter::emit_levels(const Network::Entry& entry, uint32_t line) {
   const auto [found, is_new] = levels_.try_emplace({entry.fresh, entry.place()});
   if (is_new && entry.fresh) {
     found->second = plan_.add(step::Block{entry.source, entry.byte}, {}, line);

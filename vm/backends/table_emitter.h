@@ -18,7 +18,7 @@ class TableEmitter final : public GateEmitter {
                Locate locate);
 
   void emit_gate(uint32_t gate) override;
-  Operand exit(uint32_t exit) const override { return {exit_slots_[exit]}; }
+  Turned exit(uint32_t exit) const override { return {exit_slots_[exit]}; }
 
  private:
   /// What is wanted of a gate.
@@ -42,8 +42,8 @@ class TableEmitter final : public GateEmitter {
   std::vector<Signals> input_limbs(uint32_t gate) const;
   void emit_table(const Network::Gate& gate, const std::vector<Signals>& limbs,
                   std::span<const Result> results);
-  Operand emit_entry(step::Enter enter, const Signals& limb, uint32_t line);
-  Operand emit_levels(const Network::Entry& entry, uint32_t line);
+  Turned emit_entry(step::Enter enter, const Signals& limb, uint32_t line);
+  Turned emit_levels(const Network::Entry& entry, uint32_t line);
   uint32_t number_of(runtime::LimbTable table);
 
   const Network& network_;
@@ -54,7 +54,7 @@ class TableEmitter final : public GateEmitter {
   std::vector<std::vector<uint32_t>> readers_;  ///< The gates that read each variable.
   std::vector<uint32_t> limb_slots_;            ///< By the limb's lowest variable.
   std::vector<uint32_t> exit_slots_;
-  std::map<std::pair<bool, uint64_t>, Operand> levels_;  ///< Blocks and lifted digits.
+  std::map<std::pair<bool, uint64_t>, Turned> levels_;  ///< Blocks and lifted digits.
   std::unordered_multimap<uint64_t, uint32_t> tables_by_hash_;
 };
 

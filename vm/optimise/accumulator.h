@@ -29,12 +29,12 @@ class Accumulator {
   void add_bit(Edge bit, int size) { leaf_ = circuit_->branch(bit, turned(leaf_, -size), leaf_); }
 
   /// The coefficient `place` after the index.
-  Operand at(int place) const { return turned(leaf_, -place); }
+  Turned at(int place) const { return turned(leaf_, -place); }
 
  private:
   Circuit* circuit_;
-  Operand leaf_;
-  Operand with_row_;  ///< What it becomes if the factor of the row in hand is set.
+  Turned leaf_;
+  Turned with_row_;  ///< What it becomes if the factor of the row in hand is set.
   int offset_ = 0;
   bool in_row_ = false;
 };

@@ -11,7 +11,7 @@ namespace lutra::vm {
 
 /// A page of an array, in one leaf.
 struct PageLeaf {
-  Operand leaf;
+  Turned leaf;
   uint32_t bytes = 0;  ///< How many of its first bytes mean anything; 0 for no page.
   /// The input file and byte that it is, if its bits can be expanded with no refresh.
   std::optional<std::pair<uint32_t, uint32_t>> fresh;
@@ -49,17 +49,17 @@ class Arrays {
     double depth;
   };
   Access prepare(std::span<PageLeaf> pages, uint32_t first, Word& index, unsigned width, double most_depth);
-  std::optional<Operand> pick_page(std::span<const PageLeaf> pages, const Access& access, uint32_t from,
-                                   size_t bits);
-  Operand fetch(std::span<const PageLeaf> pages, const Access& access);
-  void deliver(std::span<PageLeaf> pages, const Access& access, uint32_t from, size_t bits, Operand change);
-  void append_clean(std::vector<Operand>& terms, const Word& word, uint32_t byte, double most_noise);
-  void append_removal(std::vector<Operand>& terms, Operand page, uint32_t byte, unsigned width);
-  Operand changed(Operand page, Operand change);
+  std::optional<Turned> pick_page(std::span<const PageLeaf> pages, const Access& access, uint32_t from,
+                                  size_t bits);
+  Turned fetch(std::span<const PageLeaf> pages, const Access& access);
+  void deliver(std::span<PageLeaf> pages, const Access& access, uint32_t from, size_t bits, Turned change);
+  void append_clean(std::vector<Turned>& terms, const Word& word, uint32_t byte, double most_noise);
+  void append_removal(std::vector<Turned>& terms, Turned page, uint32_t byte, unsigned width);
+  Turned changed(Turned page, Turned change);
 
   Words& words_;
   Circuit& circuit_;
-  std::unordered_map<uint64_t, Operand> refreshed_;
+  std::unordered_map<uint64_t, Turned> refreshed_;
 };
 
 }  // namespace lutra::vm

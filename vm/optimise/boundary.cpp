@@ -11,7 +11,7 @@ constexpr size_t kMostCarriedSelectors = 256;
 
 }  // namespace
 
-Operand Importer::leaf(const Carry::Leaf& carried) {
+Turned Importer::leaf(const Carry::Leaf& carried) {
   const uint32_t index = carried.operand.index;
   return turned(carried.operand.is_plain ? circuit_.plain(carry_.plains[index])
                                          : circuit_.carried(index, carried.noise),
@@ -37,14 +37,14 @@ Word Importer::word(uint32_t index) {
   }
   for (unsigned digit = 0; digit < word.digits(); ++digit) {
     if (!value.has_leaf(digit)) continue;
-    const Operand held = leaf(value.leaves[digit]);
+    const Turned held = leaf(value.leaves[digit]);
     words_.bind(word, digit, {.digit = held});
     words_.remember(word.bits[2 * digit].edge, word.bits[2 * digit + 1].edge, held);
   }
   return word;
 }
 
-Carry::Leaf Exporter::keep(Operand leaf) { return {leaves_.emplace_back(leaf), circuit_.noise(leaf)}; }
+Carry::Leaf Exporter::keep(Turned leaf) { return {leaves_.emplace_back(leaf), circuit_.noise(leaf)}; }
 
 void Exporter::add(const PageLeaf& page) {
   carry_.values.push_back(
@@ -88,7 +88,7 @@ Carry Exporter::finish(Emitter& emitter, Plan& plan) {
   for (Carry::Value& value : carry_.values) {
     for (size_t digit = 0; digit < value.leaves.size(); ++digit) {
       if (!value.has_leaf(digit)) continue;
-      Operand& leaf = value.leaves[digit].operand;
+      Turned& leaf = value.leaves[digit].operand;
       leaf = emitter.operand(leaf);
       if (leaf.is_plain) carry_.plains.push_back(plan.plains[leaf.index]);
       leaf.index = leaf.is_plain ? carry_.plains.size() - 1 : export_slot(leaf.index);

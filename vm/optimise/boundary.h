@@ -18,7 +18,7 @@ class Importer {
   PageLeaf page(uint32_t index);
 
  private:
-  Operand leaf(const Carry::Leaf& carried);
+  Turned leaf(const Carry::Leaf& carried);
 
   Words& words_;
   Circuit& circuit_;
@@ -37,14 +37,14 @@ class Exporter {
   void add(const PageLeaf& page);
 
   /// What the plan must make for them.
-  const std::vector<Operand>& leaves() const { return leaves_; }
+  const std::vector<Turned>& leaves() const { return leaves_; }
   const std::vector<uint32_t>& selectors() const { return selectors_; }
 
   /// Fills in the plan's exports.
   Carry finish(Emitter& emitter, Plan& plan);
 
  private:
-  Carry::Leaf keep(Operand leaf);
+  Carry::Leaf keep(Turned leaf);
 
   Words& words_;
   Circuit& circuit_;
@@ -52,7 +52,7 @@ class Exporter {
   bool ready_;
   /// Until `finish`, its leaves are the circuit's, and its slots are selectors' numbers.
   Carry carry_;
-  std::vector<Operand> leaves_;
+  std::vector<Turned> leaves_;
   std::vector<uint32_t> selectors_;
 };
 

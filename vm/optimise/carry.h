@@ -9,7 +9,7 @@ namespace lutra::vm {
 /// What one window's plan leaves for the next. Slots are numbered as the plan exports them.
 struct Carry {
   struct Leaf {
-    Operand operand;
+    Turned operand;
     double noise = 0;  ///< In CMuxes.
   };
   struct Bit {

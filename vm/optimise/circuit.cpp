@@ -24,7 +24,7 @@ uint64_t hash_of_leaf(const Circuit::Leaf& leaf) {
                  [](Leaf::Gate gate) { return hash_of(gate.number); },
                  [](Leaf::Exit exit) { return hash_of(exit.number); }},
       leaf.operation);
-  for (const Operand operand : leaf.operands) hash = mix(hash, key_of(operand));
+  for (const Turned operand : leaf.operands) hash = mix(hash, key_of(operand));
   return hash;
 }
 
@@ -51,7 +51,7 @@ uint32_t Circuit::set_line(uint32_t line) {
   return std::exchange(line_, line);
 }
 
-Operand Circuit::plain(const Plain& polynomial) {
+Turned Circuit::plain(const Plain& polynomial) {
   const uint64_t hash =
       std::hash<std::string_view>()({reinterpret_cast<const char*>(polynomial.data()), polynomial.size()});
   for (auto [at, end] = plains_by_hash_.equal_range(hash); at != end; ++at) {
@@ -61,7 +61,7 @@ Operand Circuit::plain(const Plain& polynomial) {
   return {plains_by_hash_.emplace(hash, plains.size() - 1)->second, 0, true};
 }
 
-Operand Circuit::intern(Leaf leaf) {
+Turned Circuit::intern(Leaf leaf) {
   effort.spend();
   const uint64_t hash = hash_of_leaf(leaf);
   for (auto [at, end] = leaves_by_hash_.equal_range(hash); at != end; ++at) {
@@ -77,20 +77,20 @@ Operand Circuit::intern(Leaf leaf) {
   return {leaves_by_hash_.emplace(hash, leaves.size() - 1)->second};
 }
 
-Operand Circuit::input(uint32_t source, uint32_t byte, double noise) {
+Turned Circuit::input(uint32_t source, uint32_t byte, double noise) {
   return intern({Leaf::Input{source, byte}, {}, noise, noise});
 }
 
-Operand Circuit::carried(uint32_t slot, double noise) {
+Turned Circuit::carried(uint32_t slot, double noise) {
   return intern({Leaf::Carried{slot}, {}, noise, noise});
 }
 
-bool Circuit::is_lone(Operand operand) const {
+bool Circuit::is_lone(Turned operand) const {
   if (operand.turn % kDegree != 0) return false;
   return operand.is_plain ? operand.index <= constants_[1].index : leaves[operand.index].lone;
 }
 
-Operand Circuit::branch(Edge condition, Operand one, Operand zero) {
+Turned Circuit::branch(Edge condition, Turned one, Turned zero) {
   if (condition & 1) condition ^= 1, std::swap(one, zero);
   if (condition == kFalse || one == zero) return zero;
   // Digits that lie equally far apart in the same two leaves share a branch.
@@ -104,37 +104,37 @@ Operand Circuit::branch(Edge condition, Operand one, Operand zero) {
                 turn);
 }
 
-Operand Circuit::digit(Edge low, Edge high) {
+Turned Circuit::digit(Edge low, Edge high) {
   if (high & 1) return negated(digit(low, inverse(high)));
   const double noise = diagrams.depth(low) + diagrams.depth(high);
   // Diagrams are evaluated only when a digit is wanted, but the work belongs to the line that built them.
   const uint32_t user = line_;
   if (diagrams.is_composite(low) || diagrams.is_composite(high))
     line_ = std::prev(lines_.upper_bound(std::max(low, high)))->second;
-  const Operand made =
+  const Turned made =
       high == kFalse ? branch(low, constants_[1], constants_[0])
                      : intern({Leaf::Digit{low, high}, {constants_[0], constants_[1]}, noise, noise, true});
   line_ = user;
   return made;
 }
 
-Operand Circuit::trace(Operand operand, unsigned keep) {
+Turned Circuit::trace(Turned operand, unsigned keep) {
   return intern({Leaf::Trace{keep}, {operand}, noise(operand) + trace_noise_, trace_noise_, keep == 1});
 }
 
-Operand Circuit::add_disjoint(std::vector<Operand> terms) {
+Turned Circuit::add_disjoint(std::vector<Turned> terms) {
   double floors = 0;
   double peak = 0;
-  for (const Operand term : terms) {
+  for (const Turned term : terms) {
     floors += floor(term);
     peak = std::max(peak, noise(term) - floor(term));
   }
   return add(std::move(terms), floors + peak, floors);
 }
 
-Operand Circuit::add(std::vector<Operand> terms, double noise, double floor) {
+Turned Circuit::add(std::vector<Turned> terms, double noise, double floor) {
   Plain sum = {};
-  const size_t plain_terms = std::erase_if(terms, [&](Operand term) {
+  const size_t plain_terms = std::erase_if(terms, [&](Turned term) {
     if (!term.is_plain) return false;
     const unsigned count = term.index <= constants_[1].index ? 1 : kDegree;
     for (unsigned from = 0; from < count; ++from) {

@@ -20,7 +20,7 @@ namespace lutra::vm {
 constexpr int place_of_digit(unsigned digit) { return kDegree / 4 * (digit % 4) + digit / 4; }
 
 /// Everything that a window might compute, as expressions for leaves and the selectors that steer them.
-/// Only what the outputs reach becomes a plan. Here an `Operand` names an expression, not a slot, and noise
+/// Only what the outputs reach becomes a plan. Here an `Turned` names an expression, not a slot, and noise
 /// is counted in CMuxes.
 class Circuit {
  public:
@@ -64,7 +64,7 @@ class Circuit {
     };
 
     std::variant<Add, Input, Carried, Branch, Digit, Trace, Weigh, Gate, Exit> operation;
-    std::vector<Operand> operands;
+    std::vector<Turned> operands;
     double noise = 0;   ///< Of the coefficients that hold digits.
     double floor = 0;   ///< Of those that are known to be zero.
     bool lone = false;  ///< All but the first are zero.
@@ -93,7 +93,7 @@ class Circuit {
     };
 
     std::variant<Computed, Fresh, Carried> origin;
-    Operand digit;
+    Turned digit;
     std::array<Edge, 2> definitions = {kUndefined, kUndefined};
     bool real = true;     ///< Its selectors are ciphertexts; otherwise it is open, or settled as diagrams.
     bool single = false;  ///< The digit's high bit is 0.
@@ -119,33 +119,33 @@ class Circuit {
   uint32_t set_line(uint32_t line);
   uint32_t line() const { return line_; }
 
-  Operand plain(const Plain& polynomial);
-  Operand zero() { return plain({}); }
+  Turned plain(const Plain& polynomial);
+  Turned zero() { return plain({}); }
   /// A digit in the first coefficient alone.
-  Operand constant_digit(bool high, bool low) const { return turned(constants_[low], high ? kDegree : 0); }
-  Operand input(uint32_t source, uint32_t byte, double noise);
-  Operand carried(uint32_t slot, double noise);
-  Operand branch(Edge condition, Operand one, Operand zero);
+  Turned constant_digit(bool high, bool low) const { return turned(constants_[low], high ? kDegree : 0); }
+  Turned input(uint32_t source, uint32_t byte, double noise);
+  Turned carried(uint32_t slot, double noise);
+  Turned branch(Edge condition, Turned one, Turned zero);
   /// Two functions as a digit in the first coefficient alone.
-  Operand digit(Edge low, Edge high);
-  Operand trace(Operand operand, unsigned keep);
-  Operand gate(uint32_t number, std::vector<Operand> needs) {
+  Turned digit(Edge low, Edge high);
+  Turned trace(Turned operand, unsigned keep);
+  Turned gate(uint32_t number, std::vector<Turned> needs) {
     return intern({Leaf::Gate{number}, std::move(needs)});
   }
-  Operand exit(uint32_t number, Operand gate, double variance) {
+  Turned exit(uint32_t number, Turned gate, double variance) {
     return intern({Leaf::Exit{number}, {gate}, variance / unit(), variance / unit()});
   }
-  Operand weigh(const step::Weigh& step, double variance) {
+  Turned weigh(const step::Weigh& step, double variance) {
     return intern({step, {}, variance / unit(), variance / unit()});
   }
   /// For terms whose digits lie where the others are zero. Errors in different coefficients are uncorrelated.
-  Operand add_disjoint(std::vector<Operand> terms);
+  Turned add_disjoint(std::vector<Turned> terms);
   /// For sums whose noise only the caller can bound.
-  Operand add(std::vector<Operand> terms, double noise, double floor);
+  Turned add(std::vector<Turned> terms, double noise, double floor);
 
-  double noise(Operand operand) const { return operand.is_plain ? 0 : leaves[operand.index].noise; }
-  double floor(Operand operand) const { return operand.is_plain ? 0 : leaves[operand.index].floor; }
-  bool is_lone(Operand operand) const;
+  double noise(Turned operand) const { return operand.is_plain ? 0 : leaves[operand.index].noise; }
+  double floor(Turned operand) const { return operand.is_plain ? 0 : leaves[operand.index].floor; }
+  bool is_lone(Turned operand) const;
 
   /// Returns the number of its low selector.
   uint32_t add_cut(Cut cut);
@@ -162,12 +162,12 @@ class Circuit {
   std::vector<std::shared_ptr<const LinearForm>> forms;
 
  private:
-  Operand intern(Leaf leaf);
+  Turned intern(Leaf leaf);
 
   runtime::lhe::NoiseModel model_;
   double trace_noise_, budget_;
   std::unordered_multimap<uint64_t, uint32_t> leaves_by_hash_, plains_by_hash_;
-  std::array<Operand, 2> constants_;
+  std::array<Turned, 2> constants_;
   uint32_t line_ = 0;
   std::map<Edge, uint32_t> lines_ = {{kFalse, 0}};  ///< From each diagram node on.
 };
@@ -175,7 +175,7 @@ class Circuit {
 /// The same for a digit and its negative, whose high bit is the inverse.
 constexpr uint64_t key_of_digit(Edge low, Edge high) { return uint64_t{low} << 32 | (high & ~1U); }
 
-constexpr uint64_t key_of(Operand operand) {
+constexpr uint64_t key_of(Turned operand) {
   return uint64_t{operand.index} << 32 | operand.turn << 1 | static_cast<unsigned>(operand.is_plain);
 }
 

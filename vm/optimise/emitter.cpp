@@ -14,7 +14,7 @@ constexpr uint64_t kFreshLifetime = 1024, kRefreshedLifetime = 2048;
 
 }  // namespace
 
-Emitter::Emitter(Circuit& circuit, const Demand& demand, Plan& plan, std::span<const Operand> roots,
+Emitter::Emitter(Circuit& circuit, const Demand& demand, Plan& plan, std::span<const Turned> roots,
                  std::span<const uint32_t> selectors, const TableLowering* tables)
     : circuit_(circuit),
       diagrams_(circuit.diagrams),
@@ -35,7 +35,7 @@ Emitter::Emitter(Circuit& circuit, const Demand& demand, Plan& plan, std::span<c
   plan.forms = circuit.forms;
   std::vector<bool> reached(circuit.leaves.size());
   std::vector<uint32_t> todo;
-  for (const Operand root : roots) {
+  for (const Turned root : roots) {
     if (!root.is_plain) todo.push_back(root.index);
   }
   for (const uint32_t selector : selectors) find_digits(diagrams_.literal(selector, 0), kNoSlot - 1, todo);
@@ -47,7 +47,7 @@ Emitter::Emitter(Circuit& circuit, const Demand& demand, Plan& plan, std::span<c
     find_inputs(leaf);
     todo.insert(todo.end(), inputs_[leaf].begin(), inputs_[leaf].end());
   }
-  if (tables) tables_ = tables->emitter(reached, plan, [this](Operand leaf) { return operand(leaf); });
+  if (tables) tables_ = tables->emitter(reached, plan, [this](Turned leaf) { return operand(leaf); });
   for (uint32_t leaf = 0; leaf < reached.size(); ++leaf) {
     // A page of an input is as good in the file until something reads it.
     if (reached[leaf] && !std::holds_alternative<Circuit::Leaf::Input>(circuit.leaves[leaf].operation))
@@ -62,7 +62,7 @@ Emitter::Emitter(Circuit& circuit, const Demand& demand, Plan& plan, std::span<c
 
 void Emitter::find_inputs(uint32_t leaf) {
   const Circuit::Leaf& made = circuit_.leaves[leaf];
-  for (const Operand operand : made.operands) {
+  for (const Turned operand : made.operands) {
     if (!operand.is_plain) inputs_[leaf].push_back(operand.index);
   }
   for (const Edge function : made.functions()) find_digits(function, leaf, inputs_[leaf]);
@@ -94,7 +94,7 @@ void Emitter::emit_with_inputs(uint32_t leaf) {
   }
 }
 
-Operand Emitter::operand(Operand leaf) {
+Turned Emitter::operand(Turned leaf) {
   if (!leaf.is_plain) {
     if (!leaves_[leaf.index]) emit_with_inputs(leaf.index);
     return turned(*leaves_[leaf.index], leaf.turn);
@@ -111,26 +111,26 @@ std::optional<uint32_t> Emitter::slot_of(uint32_t selector) const {
   return slot == kNoSlot ? std::nullopt : std::optional(slot);
 }
 
-Operand Emitter::emit_leaf(const Circuit::Leaf& leaf) {
+Turned Emitter::emit_leaf(const Circuit::Leaf& leaf) {
   using Leaf = Circuit::Leaf;
-  std::vector<Operand> operands;
+  std::vector<Turned> operands;
   operands.reserve(leaf.operands.size());
-  for (const Operand given : leaf.operands) operands.push_back(operand(given));
+  for (const Turned given : leaf.operands) operands.push_back(operand(given));
   line_ = leaf.line;
   return std::visit(
       Overloaded{[&](Leaf::Input input) { return emit_step(step::Page{input.source, input.byte}, {}); },
-                 [&](Leaf::Carried carried) { return Operand{carried.slot}; },
+                 [&](Leaf::Carried carried) { return Turned{carried.slot}; },
                  [&](Leaf::Branch branch) { return emit_branch(branch.condition, operands[1], operands[0]); },
                  [&](Leaf::Digit digit) { return emit_digit(digit.low, digit.high); },
                  [&](Leaf::Add) { return emit_step(step::Add{}, operands); },
                  [&](Leaf::Trace trace) { return emit_step(step::Trace{trace.keep}, operands); },
                  [&](Leaf::Weigh weigh) { return emit_step(weigh, {}); },
-                 [&](Leaf::Gate gate) { return tables_->emit_gate(gate.number), Operand{}; },
+                 [&](Leaf::Gate gate) { return tables_->emit_gate(gate.number), Turned{}; },
                  [&](Leaf::Exit exit) { return tables_->exit(exit.number); }},
       leaf.operation);
 }
 
-Operand Emitter::emit_branch(Edge edge, Operand one, Operand zero) {
+Turned Emitter::emit_branch(Edge edge, Turned one, Turned zero) {
   if (edge & 1) edge ^= 1, std::swap(one, zero);
   if (edge == kFalse) return zero;
   if (!diagrams_.is_composite(edge)) return emit_choice(diagrams_.selector(edge), one, zero);
@@ -160,7 +160,7 @@ Operand Emitter::emit_branch(Edge edge, Operand one, Operand zero) {
   // Level by level, so that a selector is used while it is in the cache.
   std::ranges::stable_sort(missing, {}, [&](Edge node) { return diagrams_.level(node); });
   for (const Edge node : missing) {
-    Operand value;
+    Turned value;
     if (const auto other = values.find(inverse(node)); other == values.end()) {
       value = emit_choice(diagrams_.selector(node), values.at(diagrams_.high(node)),
                           values.at(diagrams_.low(node)));
@@ -177,10 +177,10 @@ Operand Emitter::emit_branch(Edge edge, Operand one, Operand zero) {
 /// Bits of one sum hang on the same carries, so one diagram for both is small and shares its nodes with the
 /// other digits'. Unrelated bits go one after the other: the high bit chooses the sign of the low one's
 /// digit.
-Operand Emitter::emit_digit(Edge low, Edge high) {
+Turned Emitter::emit_digit(Edge low, Edge high) {
   std::unordered_set<uint64_t> pairs;
   if (is_joint_small(low, high, diagrams_.nodes_of(high).size() * 2 / 3, pairs)) return emit_joint(low, high);
-  const Operand size = emit_joint(low, kFalse);
+  const Turned size = emit_joint(low, kFalse);
   return emit_branch(high, negated(size), size);
 }
 
@@ -202,7 +202,7 @@ bool Emitter::is_joint_small(Edge low, Edge high, size_t most, std::unordered_se
          is_joint_small(sides->low[1], sides->high[1], most, pairs);
 }
 
-Operand Emitter::emit_joint(Edge low, Edge high) {
+Turned Emitter::emit_joint(Edge low, Edge high) {
   if (high & 1) return negated(emit_joint(low, inverse(high)));
   const std::optional<Split> sides = split(low, high);
   if (!sides) {
@@ -213,16 +213,16 @@ Operand Emitter::emit_joint(Edge low, Edge high) {
     return emit_branch(decider, digit_if(true), digit_if(false));
   }
   if (const auto known = joints_.find(key_of_digit(low, high)); known != joints_.end()) return known->second;
-  const Operand zero = emit_joint(sides->low[0], sides->high[0]);
-  const Operand value = emit_choice(sides->selector, emit_joint(sides->low[1], sides->high[1]), zero);
+  const Turned zero = emit_joint(sides->low[0], sides->high[0]);
+  const Turned value = emit_choice(sides->selector, emit_joint(sides->low[1], sides->high[1]), zero);
   return joints_[key_of_digit(low, high)] = value;
 }
 
-Operand Emitter::emit_choice(uint32_t selector, Operand one, Operand zero) {
+Turned Emitter::emit_choice(uint32_t selector, Turned one, Turned zero) {
   const Circuit::Cut& cut = circuit_.cuts[selector / 2];
   if (one == zero) return zero;
   if (!cut.real) return emit_branch(cut.definitions[selector % 2], one, zero);
-  return emit_step(step::Cmux{}, std::array{Operand{emit_selector(selector)}, zero, one});
+  return emit_step(step::Cmux{}, std::array{Turned{emit_selector(selector)}, zero, one});
 }
 
 uint32_t Emitter::emit_selector(uint32_t selector) {
@@ -237,7 +237,7 @@ uint32_t Emitter::emit_selector(uint32_t selector) {
   std::array<uint32_t, 8> made = {selector & ~1U, selector | 1};  // By their bit of `bits`.
   uint8_t bits = 0;
   Operation operation;
-  std::vector<Operand> operands;
+  std::vector<Turned> operands;
   if (cut.fresh()) {
     for (const uint32_t index : fresh_bytes_.at({cut.fresh()->source, cut.fresh()->byte})) {
       for (const unsigned half : {0, 1}) {
@@ -263,7 +263,7 @@ uint32_t Emitter::emit_selector(uint32_t selector) {
   return selectors_[selector];
 }
 
-Operand Emitter::emit_step(const Operation& operation, std::span<const Operand> operands) {
+Turned Emitter::emit_step(const Operation& operation, std::span<const Turned> operands) {
   circuit_.effort.spend();
   return plan_.add(operation, operands, line_);
 }

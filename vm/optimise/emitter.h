@@ -17,17 +17,17 @@ class Emitter {
  public:
   /// `plan` has its imported slots already. `roots` are all the leaves that will be asked for.
   /// `tables` is null if the circuit has no gates.
-  Emitter(Circuit& circuit, const Demand& demand, Plan& plan, std::span<const Operand> roots,
+  Emitter(Circuit& circuit, const Demand& demand, Plan& plan, std::span<const Turned> roots,
           std::span<const uint32_t> selectors, const TableLowering* tables);
 
   /// Where the plan has a leaf of the circuit.
-  Operand operand(Operand leaf);
+  Turned operand(Turned leaf);
   /// The slot of a selector, if the plan makes it.
   std::optional<uint32_t> slot_of(uint32_t selector) const;
 
  private:
   static constexpr uint32_t kNoSlot = UINT32_MAX;
-  using Values = std::unordered_map<Edge, Operand>;
+  using Values = std::unordered_map<Edge, Turned>;
   struct Split {
     uint32_t selector;
     std::array<Edge, 2> low, high;  ///< Where it is 0, and 1.
@@ -36,21 +36,21 @@ class Emitter {
   void find_inputs(uint32_t leaf);
   void find_digits(Edge edge, uint32_t leaf, std::vector<uint32_t>& inputs);
   void emit_with_inputs(uint32_t leaf);
-  Operand emit_leaf(const Circuit::Leaf& leaf);
-  Operand emit_branch(Edge edge, Operand one, Operand zero);
-  Operand emit_digit(Edge low, Edge high);
+  Turned emit_leaf(const Circuit::Leaf& leaf);
+  Turned emit_branch(Edge edge, Turned one, Turned zero);
+  Turned emit_digit(Edge low, Edge high);
   std::optional<Split> split(Edge low, Edge high) const;
   bool is_joint_small(Edge low, Edge high, size_t most, std::unordered_set<uint64_t>& pairs) const;
-  Operand emit_joint(Edge low, Edge high);
-  Operand emit_choice(uint32_t selector, Operand one, Operand zero);
+  Turned emit_joint(Edge low, Edge high);
+  Turned emit_choice(uint32_t selector, Turned one, Turned zero);
   uint32_t emit_selector(uint32_t selector);
-  Operand emit_step(const Operation& operation, std::span<const Operand> operands);
+  Turned emit_step(const Operation& operation, std::span<const Turned> operands);
 
   Circuit& circuit_;
   Diagrams& diagrams_;
   const Demand& demand_;
   Plan& plan_;
-  std::vector<std::optional<Operand>> leaves_;
+  std::vector<std::optional<Turned>> leaves_;
   std::vector<std::vector<uint32_t>> inputs_;  ///< The leaves that each needs, through its selectors too.
   std::vector<uint32_t> seen_by_;  ///< For each selector, the last leaf whose inputs it was among.
   std::vector<uint32_t> plains_, selectors_;
@@ -58,7 +58,7 @@ class Emitter {
   uint64_t selectors_made_ = 0;
   std::map<std::pair<uint32_t, uint32_t>, std::vector<uint32_t>> fresh_bytes_;  ///< Their cuts.
   std::map<std::pair<uint64_t, uint64_t>, Values> between_plains_;
-  std::unordered_map<uint64_t, Operand> joints_;
+  std::unordered_map<uint64_t, Turned> joints_;
   std::unique_ptr<GateEmitter> tables_;
   uint32_t line_ = 0;
 };

@@ -179,7 +179,7 @@ unsigned first_weighed_column(Words& words, const Total& all, unsigned columns) 
 }
 
 /// Minus the digit of these two bits, which are in Gray code, in units of `unit`.
-Operand minus_digit(Circuit& circuit, const Word& gray, unsigned unit) {
+Turned minus_digit(Circuit& circuit, const Word& gray, unsigned unit) {
   const auto minus = [&](unsigned value) {
     return value == 0 ? circuit.zero()
                       : circuit.weigh({.constant = static_cast<uint16_t>(-(value * unit))}, 0);
@@ -190,7 +190,7 @@ Operand minus_digit(Circuit& circuit, const Word& gray, unsigned unit) {
 }
 
 /// The leaf of the digit after those that are `known`.
-Operand next_digit(Circuit& circuit, const Total& total, std::span<const Word> known) {
+Turned next_digit(Circuit& circuit, const Total& total, std::span<const Word> known) {
   const unsigned top = total.from + 2 * known.size() + 2;
   LinearForm form;
   Drift drift;
@@ -208,7 +208,7 @@ Operand next_digit(Circuit& circuit, const Total& total, std::span<const Word> k
   const auto number = static_cast<uint32_t>(circuit.forms.size());
   circuit.forms.push_back(std::make_shared<const LinearForm>(std::move(form)));
 
-  std::vector<Operand> parts = {circuit.weigh({number, constant}, noise * circuit.unit())};
+  std::vector<Turned> parts = {circuit.weigh({number, constant}, noise * circuit.unit())};
   for (unsigned below = 1; below <= std::min<size_t>(kSubtractedDigits, known.size()); ++below)
     parts.push_back(minus_digit(circuit, known[known.size() - below], 1U << (kPlaces - 2 - 2 * below)));
   return circuit.add(std::move(parts), noise, noise);

@@ -7,7 +7,7 @@
 
 namespace lutra::vm {
 
-void Words::offer_top(Bit bit, Operand top, std::shared_ptr<const Ancestry> ancestry) {
+void Words::offer_top(Bit bit, Turned top, std::shared_ptr<const Ancestry> ancestry) {
   tops_.try_emplace(diagrams_.selector(bit.edge), Top{top, std::move(ancestry)});
 }
 
@@ -16,7 +16,7 @@ Bit Words::add_up_parity(Bit bit, bool may_grow) {
   if (tops_.empty() || !diagrams_.is_composite(bit.edge)) return bit;
 
   // Where a node's two children are each other's inverse, the function is its selector XOR the rest.
-  std::vector<Operand> terms;
+  std::vector<Turned> terms;
   std::vector<Edge> others;
   std::vector<std::pair<const Ancestry*, std::vector<double>>> noises;  // By look-up.
   size_t saved = 0;

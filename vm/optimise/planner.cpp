@@ -37,7 +37,7 @@ Candidate plan_as_written(const Window& window, const PlanOptions& options, cons
   plan.imports = carry.slots.size();
   plan.catalogue = options.dispatch.catalogue;
   plan.nodes = lowering.counts();
-  std::vector<Operand> leaves = exporter.leaves();
+  std::vector<Turned> leaves = exporter.leaves();
   circuit.set_line(0);
   for (const Value page : window.pages) {
     leaves.push_back(
@@ -48,7 +48,7 @@ Candidate plan_as_written(const Window& window, const PlanOptions& options, cons
   const Demand demand =
       settle(circuit, leaves, exporter.selectors(), options.for_throughput ? 1 : options.threads);
   Emitter emitter(circuit, demand, plan, leaves, exporter.selectors(), tables.get());
-  for (Operand& page : plan.pages) page = emitter.operand(page);
+  for (Turned& page : plan.pages) page = emitter.operand(page);
   Carry after = exporter.finish(emitter, plan);
   plan.planning_steps = circuit.effort.spent();
   return {std::move(plan), std::move(after)};

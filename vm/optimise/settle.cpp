@@ -23,7 +23,7 @@ class Settler {
     std::iota(demand.homes.begin(), demand.homes.end(), 0);
   }
 
-  void want(Operand leaf) {
+  void want(Turned leaf) {
     if (!leaf.is_plain) demand.leaves[leaf.index] = true;
   }
 
@@ -69,7 +69,7 @@ class Settler {
   }
 
   void count_uses(const Leaf& leaf) {
-    for (const Operand operand : leaf.operands) want(operand);
+    for (const Turned operand : leaf.operands) want(operand);
     // Diagrams that end in constant digits share their nodes, once for each pair of those digits.
     const bool shared = leaf.lone && leaf.operands[0].is_plain;
     for (const Edge function : leaf.functions()) {
@@ -128,7 +128,7 @@ class Settler {
   std::map<uint32_t, std::vector<uint32_t>> refreshes_by_generation() {
     std::vector<uint32_t> of_leaf(circuit_.leaves.size());
     std::vector<uint32_t> of_selector(demand.uses.size());
-    const auto of_operand = [&](Operand operand) { return operand.is_plain ? 0 : of_leaf[operand.index]; };
+    const auto of_operand = [&](Turned operand) { return operand.is_plain ? 0 : of_leaf[operand.index]; };
     const auto of_diagram = [&](Edge edge) {
       uint32_t latest = 0;
       for (const Edge node : diagrams_.nodes_of(edge))
@@ -142,7 +142,7 @@ class Settler {
         if (!demand.leaves[leaf]) continue;
         const Leaf& made = circuit_.leaves[leaf];
         of_leaf[leaf] = std::max(of_diagram(made.functions()[0]), of_diagram(made.functions()[1]));
-        for (const Operand operand : made.operands)
+        for (const Turned operand : made.operands)
           of_leaf[leaf] = std::max(of_leaf[leaf], of_operand(operand));
       }
       if (!is_used(index) || !cut.is_computed()) continue;
@@ -156,12 +156,12 @@ class Settler {
 
   /// Makes the lone bit of `guest` the high bit of `host`: its diagram chooses the sign of the host's digit.
   bool share_refresh(uint32_t host, uint32_t guest) {
-    const Operand own = circuit_.cuts[guest].digit;
+    const Turned own = circuit_.cuts[guest].digit;
     const Edge sign = definition_of(2 * guest);
     if (sign == Circuit::kUndefined || own.is_plain) return false;
     const Leaf& leaf = circuit_.leaves[own.index];
     if (leaf.functions() != std::array{sign & ~1U, kFalse}) return false;
-    const Operand digit = circuit_.cuts[host].digit;
+    const Turned digit = circuit_.cuts[host].digit;
     if (cost_of(2 * guest, 1) > kRefreshCmuxes / 2.0) return false;
     if (circuit_.noise(digit) + diagrams_.depth(sign) > circuit_.budget()) return false;
     circuit_.set_line(circuit_.cuts[guest].line);
@@ -180,10 +180,10 @@ class Settler {
 
 }  // namespace
 
-Demand settle(Circuit& circuit, std::span<const Operand> leaves, std::span<const uint32_t> selectors,
+Demand settle(Circuit& circuit, std::span<const Turned> leaves, std::span<const uint32_t> selectors,
               unsigned threads) {
   Settler settler(circuit);
-  for (const Operand leaf : leaves) settler.want(leaf);
+  for (const Turned leaf : leaves) settler.want(leaf);
   for (const uint32_t selector : selectors) settler.demand.uses[selector] += 1;
   settler.settle_cuts();
   settler.pair_lone_bits(threads);

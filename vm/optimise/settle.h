@@ -16,7 +16,7 @@ struct Demand {
 
 /// Decides for each open cut that `leaves` and `selectors` depend on whether to refresh it, and lets lone
 /// bits share refreshes wherever there are more of those at once than `threads` can take.
-Demand settle(Circuit& circuit, std::span<const Operand> leaves, std::span<const uint32_t> selectors,
+Demand settle(Circuit& circuit, std::span<const Turned> leaves, std::span<const uint32_t> selectors,
               unsigned threads);
 
 }  // namespace lutra::vm

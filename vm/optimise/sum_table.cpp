@@ -35,8 +35,8 @@ std::optional<ShortSum> as_short_sum(const Diagrams& diagrams, const Sum& sum, u
 /// The two bits of a digit at each index.
 using DigitColumn = std::vector<uint8_t>;
 
-std::vector<Operand> turn_columns(Circuit& circuit, const ShortSum& sum,
-                                  std::span<const DigitColumn> columns) {
+std::vector<Turned> turn_columns(Circuit& circuit, const ShortSum& sum,
+                                 std::span<const DigitColumn> columns) {
   const unsigned stride = stride_of(columns.size(), sum.most);
   Plain polynomial = {};
   for (size_t digit = 0; digit < columns.size(); ++digit) {
@@ -50,7 +50,7 @@ std::vector<Operand> turn_columns(Circuit& circuit, const ShortSum& sum,
     if (i + 1 == sum.summands.size() || sum.summands[i + 1].row != summand.row)
       accumulator.end_row(summand.row);
   }
-  std::vector<Operand> digits(columns.size());
+  std::vector<Turned> digits(columns.size());
   for (size_t digit = 0; digit < columns.size(); ++digit) digits[digit] = accumulator.at(digit * stride);
   return digits;
 }
@@ -89,9 +89,9 @@ std::optional<Word> look_up_sum(Words& words, Sum sum, std::span<const uint64_t>
   if (static_cast<double>(passes) * turning->depth > sum_digits * (turning->depth + kRefreshCmuxes))
     return std::nullopt;
 
-  std::vector<Operand> digits;
+  std::vector<Turned> digits;
   for (size_t first = 0; first < columns.size(); first += fit) {
-    const std::vector<Operand> more = turn_columns(
+    const std::vector<Turned> more = turn_columns(
         circuit, *turning, std::span(columns).subspan(first, std::min(fit, columns.size() - first)));
     digits.insert(digits.end(), more.begin(), more.end());
   }

@@ -15,13 +15,13 @@ namespace lutra::vm {
 class GateEmitter {
  public:
   /// Gives the plan's operand for a leaf of the circuit.
-  using Locate = std::function<Operand(Operand)>;
+  using Locate = std::function<Turned(Turned)>;
 
   virtual ~GateEmitter() = default;
   /// After all the leaves that the gate needs.
   virtual void emit_gate(uint32_t gate) = 0;
   /// After its gate.
-  virtual Operand exit(uint32_t exit) const = 0;
+  virtual Turned exit(uint32_t exit) const = 0;
 };
 
 /// Evaluates some of a window's nodes on the table backends.

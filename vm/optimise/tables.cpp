@@ -41,19 +41,19 @@ Edge define_bit(Diagrams& diagrams, std::span<const uint64_t> values, std::span<
                          low);
 }
 
-Operand pick_polynomial(Circuit& circuit, std::span<const uint64_t> values, std::span<const Edge> index,
-                        const Packing& packing) {
+Turned pick_polynomial(Circuit& circuit, std::span<const uint64_t> values, std::span<const Edge> index,
+                       const Packing& packing) {
   if (values.size() <= packing.entries) return circuit.plain(pack_entries(values, packing));
   const size_t half = values.size() / 2;
-  const Operand low = pick_polynomial(circuit, values.first(half), index, packing);
+  const Turned low = pick_polynomial(circuit, values.first(half), index, packing);
   if (std::ranges::equal(values.first(half), values.last(half))) return low;
   return circuit.branch(index[std::countr_zero(half)],
                         pick_polynomial(circuit, values.last(half), index, packing), low);
 }
 
-Operand pick_entry(Circuit& circuit, std::span<const uint64_t> values, std::span<const Edge> index,
-                   const Packing& packing) {
-  Operand leaf = pick_polynomial(circuit, values, index, packing);
+Turned pick_entry(Circuit& circuit, std::span<const uint64_t> values, std::span<const Edge> index,
+                  const Packing& packing) {
+  Turned leaf = pick_polynomial(circuit, values, index, packing);
   for (size_t bit = 0; bit < index.size() && 1U << bit < packing.entries; ++bit) {
     leaf = circuit.branch(index[bit], turned(leaf, -(packing.stride() << bit)), leaf);
   }
@@ -95,7 +95,7 @@ Word look_up(Words& words, std::span<const uint64_t> values, std::span<const Bit
   // Bytes keep the layout of a page, which lets one CMux or trace serve all their digits.
   const unsigned top = std::bit_width(varying);
   Packing packing(values.size() <= kDegree / 4 ? std::max(top, 8U) : top);
-  const Operand leaf = pick_entry(circuit, values, selectors, packing);
+  const Turned leaf = pick_entry(circuit, values, selectors, packing);
 
   const bool define = use != Use::Moving && index.size() <= kMostDefinedBits;
   for (unsigned digit = 0; 2 * digit < top; ++digit) {
@@ -111,7 +111,7 @@ Word look_up(Words& words, std::span<const uint64_t> values, std::span<const Bit
   const auto ancestry = std::make_shared<const Ancestry>(ancestry_of(circuit, selectors));
   for (unsigned half = 0; half < 2; ++half) {
     for (unsigned bits = 0; bits < 4; ++bits) packing.eighths[bits] = (bits >> half & 1) * 4;
-    const Operand tops = pick_entry(circuit, values, selectors, packing);
+    const Turned tops = pick_entry(circuit, values, selectors, packing);
     for (unsigned bit = half; bit < top; bit += 2) {
       if (varying >> bit & 1)
         words.offer_top(word.bits[bit], turned(tops, -packing.place(bit / 2)), ancestry);

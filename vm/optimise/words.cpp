@@ -7,7 +7,7 @@ namespace lutra::vm {
 namespace {
 
 /// Inverting the high bit negates a digit.
-Operand signed_as(Edge high, Operand digit) { return high & 1 ? negated(digit) : digit; }
+Turned signed_as(Edge high, Turned digit) { return high & 1 ? negated(digit) : digit; }
 
 }  // namespace
 
@@ -94,24 +94,24 @@ unsigned Words::composite_bits(const Word& word) const {
                                [&](Bit bit) { return diagrams_.is_composite(resolve(bit).edge); });
 }
 
-void Words::remember(Edge low, Edge high, Operand digit) {
+void Words::remember(Edge low, Edge high, Turned digit) {
   known_digits_.try_emplace(key_of_digit(low, high), signed_as(high, digit));
 }
 
-Operand Words::build_digit(Edge low, Edge high) {
+Turned Words::build_digit(Edge low, Edge high) {
   circuit_.flatten(std::array{low, high}, circuit_.budget() * kDigitShare);
   return circuit_.digit(low, high);
 }
 
-Operand Words::digit(const Word& word, unsigned index, double most_noise) {
+Turned Words::digit(const Word& word, unsigned index, double most_noise) {
   const std::array<Bit, 2> given = {word.bits[2 * index], word.bits[2 * index + 1]};
-  const auto find = [&](Edge low, Edge high, Operand& digit) {
+  const auto find = [&](Edge low, Edge high, Turned& digit) {
     const auto found = known_digits_.find(key_of_digit(low, high));
     if (found != known_digits_.end()) digit = signed_as(high, found->second);
     return found != known_digits_.end();
   };
   std::array<Edge, 2> edges = {resolve(given[0]).edge, resolve(given[1]).edge};
-  Operand digit;
+  Turned digit;
   const bool known = find(edges[0], edges[1], digit) || find(given[0].edge, given[1].edge, digit);
   if (!known) {
     edges = {add_up_parity(given[0]).edge, add_up_parity(given[1]).edge};
@@ -136,10 +136,10 @@ Digits Words::digits(const Word& word, double most_noise) {
   std::vector<unsigned> group;
   double group_noise = 0;
   const auto gather = [&] {
-    std::vector<Operand> terms;
+    std::vector<Turned> terms;
     terms.reserve(group.size());
     for (const unsigned index : group) terms.push_back(turned(digits[index], place_of_digit(index)));
-    const Operand sum = circuit_.add_disjoint(std::move(terms));
+    const Turned sum = circuit_.add_disjoint(std::move(terms));
     for (const unsigned index : group) digits[index] = turned(sum, -place_of_digit(index));
     group.clear();
     group_noise = 0;
@@ -200,7 +200,7 @@ void Words::cut_digit(Word& word, unsigned index) {
   const unsigned first = together || open[0] ? 0 : 1;
   const Word source = together ? given : Word::of({edges[first] & ~1U}, 2);
   const Edge flip = together ? 0 : edges[first] & 1;
-  const Operand leaf = digit(source, 0, std::numeric_limits<double>::infinity());
+  const Turned leaf = digit(source, 0, std::numeric_limits<double>::infinity());
   const std::array<Edge, 2> definitions = {resolve(source.bits[0]).edge, resolve(source.bits[1]).edge};
   Word made = unknown(2);
   if (is_constant(definitions[1])) made.bits[1].edge = definitions[1];

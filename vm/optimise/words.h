@@ -51,7 +51,7 @@ struct Word {
 };
 
 /// A word's digits, each in the first coefficient of an operand.
-using Digits = std::vector<Operand>;
+using Digits = std::vector<Turned>;
 
 /// Moves words between their two forms, diagrams and leaves, and does the operations that work on diagrams.
 class Words {
@@ -75,19 +75,19 @@ class Words {
   /// A bit to be filled in is `Circuit::kUndefined`.
   void bind(Word& word, unsigned index, const Circuit::Cut& cut);
   /// Notes that a leaf holds two bits, unless one is known to already.
-  void remember(Edge low, Edge high, Operand digit);
+  void remember(Edge low, Edge high, Turned digit);
   static Word unknown(unsigned width);
   /// A word that exists only as digits.
   Word of_digits(Word known, const Digits& digits);
 
   /// The digit in a leaf with at most `most_noise`, refreshed if need be. That is at least 2.
-  Operand digit(const Word& word, unsigned index, double most_noise);
+  Turned digit(const Word& word, unsigned index, double most_noise);
   /// All of them, in as few leaves as the noise allows.
   Digits digits(const Word& word, double most_noise);
 
   /// Notes that the selector `bit` is also in a leaf as 0 or 1/2, where it can be XORed by adding.
   /// `ancestry` is that of the functions which steered the leaf.
-  void offer_top(Bit bit, Operand top, std::shared_ptr<const Ancestry> ancestry);
+  void offer_top(Bit bit, Turned top, std::shared_ptr<const Ancestry> ancestry);
 
   Word bitwise(Word& x, Word& y, Edge (Diagrams::*operation)(Edge, Edge));
   Bit less(Word& x, Word& y, bool is_signed);
@@ -108,7 +108,7 @@ class Words {
   static constexpr double kDigitShare = 0.75;
 
   struct Top {
-    Operand leaf;
+    Turned leaf;
     std::shared_ptr<const Ancestry> ancestry;
   };
 
@@ -121,15 +121,15 @@ class Words {
   /// The tallest diagram of which two still make a digit.
   unsigned most_height() const { return circuit_.budget() * kDigitShare / 2; }
   void cut_digit(Word& word, unsigned index);
-  Operand build_digit(Edge low, Edge high);
+  Turned build_digit(Edge low, Edge high);
 
   Circuit& circuit_;
   Diagrams& diagrams_;
   bool compose_;
-  std::unordered_map<Edge, Bit> cut_bits_;              ///< By the diagram, not inverted.
-  std::unordered_map<uint64_t, Operand> known_digits_;  ///< By both bits, the high one not inverted.
-  std::unordered_map<uint64_t, uint32_t> cut_digits_;   ///< The low selector of each leaf's digit.
-  std::unordered_map<uint32_t, Top> tops_;              ///< By selector.
+  std::unordered_map<Edge, Bit> cut_bits_;             ///< By the diagram, not inverted.
+  std::unordered_map<uint64_t, Turned> known_digits_;  ///< By both bits, the high one not inverted.
+  std::unordered_map<uint64_t, uint32_t> cut_digits_;  ///< The low selector of each leaf's digit.
+  std::unordered_map<uint32_t, Top> tops_;             ///< By selector.
 };
 
 }  // namespace lutra::vm

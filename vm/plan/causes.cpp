@@ -77,7 +77,7 @@ void add_spending(const Stage::Round& round, std::map<uint32_t, Spending>& lines
     if (step.is<step::Page>()) is_page[step.result] = true;
     if (step.is<step::Expand>()) line.on_fresh += seconds;
     if (!step.rotates()) continue;
-    if (const Operand digit = plan.operands_of(step)[0]; !digit.is_plain && is_page[digit.index]) {
+    if (const Turned digit = plan.operands_of(step)[0]; !digit.is_plain && is_page[digit.index]) {
       line.on_stored += seconds;
     } else if (has_chain && refreshes[round.dependencies.steps[index].generation] == 1) {
       line.on_chain += seconds;

@@ -55,7 +55,7 @@ class ClearStep {
   ClearStep(const Plan& plan, const Step& step, const Sources& sources, std::vector<Message>& slots)
       : plan_(plan), step_(step), operands_(plan.operands_of(step)), sources_(sources), slots_(slots) {}
 
-  static Message read(const Plan& plan, const std::vector<Message>& slots, Operand operand) {
+  static Message read(const Plan& plan, const std::vector<Message>& slots, Turned operand) {
     return operand.is_plain ? turned_message(plan.plains.at(operand.index), operand.turn, kEighth)
                             : turned_message(slots.at(operand.index), operand.turn, 1);
   }
@@ -137,7 +137,7 @@ class ClearStep {
 
   const Plan& plan_;
   const Step& step_;
-  std::span<const Operand> operands_;
+  std::span<const Turned> operands_;
   const Sources& sources_;
   std::vector<Message>& slots_;
 };

@@ -30,7 +30,7 @@ double time_of_refreshes(uint32_t count, unsigned threads) {
 }  // namespace
 
 double time_of(const Plan& plan, const Step& step) {
-  const std::span<const Operand> operands = plan.operands_of(step);
+  const std::span<const Turned> operands = plan.operands_of(step);
   const auto count = static_cast<double>(operands.size());
   return std::visit(
       Overloaded{[](step::Page) { return kInputTime; }, [](step::Block) { return kInputTime; },

@@ -18,7 +18,7 @@ size_t peak_bytes_of(const Plan& plan, std::vector<uint32_t> reads) {
   for (const Step& step : plan.steps) {
     for (uint32_t result = 0; result < step.result_count; ++result) bytes += size_of(step.result + result);
     peak = std::max(peak, bytes);
-    for (const Operand operand : plan.operands_of(step)) {
+    for (const Turned operand : plan.operands_of(step)) {
       if (!operand.is_plain && --reads[operand.index] == 0) bytes -= size_of(operand.index);
     }
   }
@@ -31,7 +31,7 @@ Dependencies::Dependencies(const Plan& plan)
     : steps(plan.steps.size() + 1), reads(plan.slots.size()), refreshes(1) {
   std::vector<uint32_t> makers(plan.slots.size());
   const auto for_each_maker = [&](uint32_t step, const auto& visit) {
-    for (const Operand operand : plan.operands_of(plan.steps[step])) {
+    for (const Turned operand : plan.operands_of(plan.steps[step])) {
       if (!operand.is_plain && operand.index >= plan.imports) visit(makers[operand.index]);
     }
   };
@@ -68,8 +68,8 @@ Dependencies::Dependencies(const Plan& plan)
 
   std::fill_n(reads.begin(), plan.imports, 1);
   for (const uint32_t slot : plan.exports) ++reads[slot];
-  for (const std::vector<Operand>* operands : {&plan.operands, &plan.pages}) {
-    for (const Operand operand : *operands) {
+  for (const std::vector<Turned>* operands : {&plan.operands, &plan.pages}) {
+    for (const Turned operand : *operands) {
       if (!operand.is_plain) ++reads[operand.index];
     }
   }

@@ -13,7 +13,7 @@ double Step::noise() const {
   return 0;
 }
 
-Operand Plan::add(const Operation& operation, std::span<const Operand> inputs, uint32_t line) {
+Turned Plan::add(const Operation& operation, std::span<const Turned> inputs, uint32_t line) {
   Step step{operation, line, static_cast<uint32_t>(operands.size()), static_cast<uint32_t>(inputs.size()),
             static_cast<uint32_t>(slots.size())};
   operands.insert(operands.end(), inputs.begin(), inputs.end());

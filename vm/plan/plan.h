@@ -17,20 +17,20 @@ using runtime::lhe::kDegree;
 using runtime::lhe::Plain;
 
 /// X^turn times what a slot holds, or times a public polynomial.
-struct Operand {
+struct Turned {
   uint32_t index = 0;
   uint16_t turn = 0;
   bool is_plain = false;
 
-  bool operator==(const Operand&) const = default;
+  bool operator==(const Turned&) const = default;
 };
 
 /// `operand` times X^by. Half a circle, `kDegree`, negates it.
-constexpr Operand turned(Operand operand, int by) {
+constexpr Turned turned(Turned operand, int by) {
   operand.turn = (operand.turn + by) & (2 * kDegree - 1);
   return operand;
 }
-constexpr Operand negated(Operand operand) { return turned(operand, kDegree); }
+constexpr Turned negated(Turned operand) { return turned(operand, kDegree); }
 
 /// What a slot holds.
 enum class Form : uint8_t { Leaf, Selector, Limb };
@@ -134,14 +134,14 @@ struct Step {
 /// The work of one window, as plain data: it can be counted, run in the clear or run encrypted.
 struct Plan {
   std::vector<Step> steps;  ///< Each comes after those it reads.
-  std::vector<Operand> operands;
+  std::vector<Turned> operands;
   std::vector<Plain> plains;
   std::vector<std::shared_ptr<const LinearForm>> forms;
   std::vector<Form> slots;
 
   uint32_t imports = 0;           ///< The first slots are the previous window's exports.
   std::vector<uint32_t> exports;  ///< Each slot at most once.
-  std::vector<Operand> pages;     ///< For a file.
+  std::vector<Turned> pages;      ///< For a file.
   double page_noise = 0;
   uint64_t planning_steps = 0;  ///< The counted work of making it.
 
@@ -152,9 +152,9 @@ struct Plan {
   bool batched = false;  ///< Its steps are all tables that wait for nothing but imports.
 
   /// Appends a step, gives it new slots, and returns the first.
-  Operand add(const Operation& operation, std::span<const Operand> inputs, uint32_t line);
+  Turned add(const Operation& operation, std::span<const Turned> inputs, uint32_t line);
 
-  std::span<const Operand> operands_of(const Step& step) const {
+  std::span<const Turned> operands_of(const Step& step) const {
     return std::span(operands).subspan(step.first_operand, step.operand_count);
   }
 };

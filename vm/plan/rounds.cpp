@@ -32,8 +32,8 @@ class RoundSplitter {
 
  private:
   template <class Visit>
-  void for_each_slot(std::span<const Operand> operands, const Visit& visit) const {
-    for (const Operand operand : operands) {
+  void for_each_slot(std::span<const Turned> operands, const Visit& visit) const {
+    for (const Turned operand : operands) {
       if (!operand.is_plain) visit(operand.index);
     }
   }
@@ -67,9 +67,9 @@ class RoundSplitter {
     }
   }
 
-  std::vector<Operand> translated(std::span<const Operand> operands, Plan& part) {
-    std::vector<Operand> result(operands.begin(), operands.end());
-    for (Operand& operand : result) {
+  std::vector<Turned> translated(std::span<const Turned> operands, Plan& part) {
+    std::vector<Turned> result(operands.begin(), operands.end());
+    for (Turned& operand : result) {
       if (!operand.is_plain) {
         operand.index = new_slots_[operand.index];
         continue;
@@ -82,7 +82,7 @@ class RoundSplitter {
   }
 
   void copy_step(Step step, Plan& part) {
-    const std::vector<Operand> operands = translated(plan_.operands_of(step), part);
+    const std::vector<Turned> operands = translated(plan_.operands_of(step), part);
     const auto renumber = [&](uint32_t& table) {
       const auto [found, is_new] = new_tables_.try_emplace(table, part.tables.size());
       if (is_new) part.tables.push_back(plan_.tables[table]);

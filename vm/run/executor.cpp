@@ -111,7 +111,7 @@ void Executor::give_back(Form form, void* data) {
   selectors_.give(static_cast<lhe::Selector*>(data));
 }
 
-lhe::Term Executor::term(Operand operand, uint32_t lane) {
+lhe::Term Executor::term(Turned operand, uint32_t lane) {
   if (operand.is_plain) return {nullptr, &plan_->plains[operand.index], operand.turn};
   return {static_cast<const lhe::Leaf*>(slot(operand.index, lane).data), nullptr, operand.turn};
 }
@@ -135,7 +135,7 @@ void Executor::release(const Step& step, uint32_t lane) {
   const auto free = [&](uint32_t index) {
     give_back(plan_->slots[index], std::exchange(slot(index, lane).data, nullptr));
   };
-  for (const Operand operand : plan_->operands_of(step)) {
+  for (const Turned operand : plan_->operands_of(step)) {
     if (!operand.is_plain && slot(operand.index, lane).reads.fetch_sub(1) == 1) free(operand.index);
   }
   for (uint32_t index = step.result; index < step.result + step.result_count; ++index) {
@@ -169,7 +169,7 @@ void Executor::weigh(step::Weigh weigh, uint32_t lane, lhe::Leaf& out) {
 }
 
 void Executor::perform(const Step& step, uint32_t lane, Work& done) {
-  const std::span<const Operand> operands = plan_->operands_of(step);
+  const std::span<const Turned> operands = plan_->operands_of(step);
   const lhe::Evaluator& evaluator = key_.lhe();
   const Record& sources = lanes_[lane].sources;
   const auto misplaced = [] { throw std::logic_error("a step that runs in batches was given alone"); };
@@ -194,7 +194,7 @@ void Executor::perform(const Step& step, uint32_t lane, Work& done) {
           [&](step::Add) {
             thread_local std::vector<lhe::Term> terms;
             terms.clear();
-            for (const Operand operand : operands) terms.push_back(term(operand, lane));
+            for (const Turned operand : operands) terms.push_back(term(operand, lane));
             lhe::add(take_leaf(step, lane), terms);
           },
           [&](step::Trace trace) {

@@ -62,7 +62,7 @@ class Executor : private Runner {
   void enter(const Step& step, step::Enter enter, uint32_t lane);
 
   Slot& slot(uint32_t index, uint32_t lane) { return slots_[index * lanes_.size() + lane]; }
-  runtime::lhe::Term term(Operand operand, uint32_t lane);
+  runtime::lhe::Term term(Turned operand, uint32_t lane);
   void read_input(Source source, uint32_t byte, bool is_block, runtime::lhe::Leaf& out);
   runtime::lhe::Leaf& take_leaf(const Step& step, uint32_t lane);
   std::array<runtime::lhe::Selector*, 8> take_selectors(const Step& step, uint8_t bits, uint32_t lane);

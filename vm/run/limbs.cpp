@@ -12,7 +12,7 @@ namespace lutra::vm {
 
 void Executor::enter(const Step& step, step::Enter enter, uint32_t lane) {
   std::vector<runtime::Levels> bits;
-  for (const Operand operand : plan_->operands_of(step)) {
+  for (const Turned operand : plan_->operands_of(step)) {
     const bool in_block = (enter.from_blocks >> bits.size() & 1) != 0;
     bits.push_back(
         {term(operand, lane), in_block ? runtime::Levels::kBlockStride : runtime::Levels::kLiftStride});
@@ -35,7 +35,7 @@ void Executor::evaluate_tables(std::span<const Task> tasks) {
   std::vector<runtime::TableJob> jobs;
   for (size_t job = 0; job < tasks.size(); ++job) {
     const Step& step = plan_->steps[tasks[job].step];
-    for (const Operand operand : plan_->operands_of(step))
+    for (const Turned operand : plan_->operands_of(step))
       inputs[job].push_back(static_cast<const runtime::Limb*>(slot(operand.index, tasks[job].lane).data));
     for (uint32_t index = step.result; index < step.result + step.result_count; ++index) {
       runtime::TableJob::Result& result = results[job].emplace_back();
