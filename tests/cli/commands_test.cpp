@@ -53,7 +53,7 @@ TEST_CASE("the author's commands") {
   check_has(shell("lutra sim p.lasm a=1 b=2 n=3 --trace").err, "sum = 6");
   check_has(shell.ok("printf 'b 9\\nwrong\\nr\\np r1\\n' | lutra debug p.lobj a=1 b=2 n=3"),
             "r1 = 2 (secret)");
-  check_has(shell.ok("lutra cost long.lasm turns=3 --dot p.dot"), "mul  r0, r0, r1");
+  check_has(shell.ok("lutra cost long.lasm turns=3 --dot p.dot"), "add  r0, r0, 7");
   check_has(shell.read("p.dot"), "digraph");
   check_has(shell.ok("lutra inspect p.lobj"), "u8 a, u8 b");
   check_has(shell.ok("lutra params --json"), "\"security_bits\":128");

@@ -109,7 +109,7 @@ TEST_CASE("ranges may end a loop at 4,096 turns, and no later") {
   };
   CHECK(refusal_of(up_to(4096)) == "accepted");
   check_refusal(up_to(4097), 8, "only secret data can end this loop");
-  check_refusal(".input u16 n\nld w1, n\n1: bge w0, w1, 2f\nld r1, v[w0]\nadd w0, w0, 1\nbz r9, 1b\n2:", 6,
+  check_refusal(".input u16 n\nld w1, n\n1: bge w0, w1, 2f\nld r1, v[w0]\nadd w0, w0, 1\njmp 1b\n2:", 6,
                 "only secret");
 }
 
@@ -123,8 +123,8 @@ TEST_CASE("a public way out lets a secret loop turn any number of times") {
 
 TEST_CASE("a loop whose bound cannot end it is not told to add one") {
   const std::string message = refusal_of(
-      ".bound 1\n1: rol r0, r0, 1\n.bound 2\n2: rol r0, r0, 3\nbsle r0, 100, 1b\nld r1, v[0]\nbeq r0, r1, "
-      "2b");
+      "ld r1, v[0]\njmp 3f\n.bound 1\n1: mul r0, r0, r1\n.bound 2\n2: add r0, r0, r1\n3: mul r0, r0, r0\n"
+      "bsle r0, r1, 1b\nmul r0, r0, r1\nbeq r0, r1, 2b");
   CHECK(message.find("overlaps another loop") != std::string::npos);
   CHECK(message.find(".bound K") == std::string::npos);
 }

@@ -20,7 +20,7 @@ namespace lutra::vm {
 constexpr int place_of_digit(unsigned digit) { return kDegree / 4 * (digit % 4) + digit / 4; }
 
 /// Everything that a window might compute, as expressions for leaves and the selectors that steer them.
-/// Only what the outputs reach becomes a plan. Here an `Turned` names an expression, not a slot, and noise
+/// Only what the outputs reach becomes a plan. Here a `Turned` names an expression, not a slot, and noise
 /// is counted in CMuxes.
 class Circuit {
  public:
