@@ -41,6 +41,6 @@ add_custom_command(
   DEPENDS ${library})
 target_sources(lutra-cc PRIVATE ${resources}/library.bc)
 
-install(TARGETS lutra-cc RUNTIME DESTINATION bin)
-install(DIRECTORY ${resources} DESTINATION lib)
-install(FILES include/lutra.h include/parasol.h DESTINATION include)
+install(TARGETS lutra-cc RUNTIME DESTINATION bin COMPONENT compiler)
+install(DIRECTORY ${resources} DESTINATION lib COMPONENT compiler)
+install(FILES include/lutra.h include/parasol.h DESTINATION include COMPONENT compiler)

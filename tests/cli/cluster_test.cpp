@@ -92,7 +92,7 @@ TEST_CASE("every rank's snapshot is saved on a stop, and one process finishes th
   shell.write("in.csv", "a\n77\n5\n");
   const std::string result = shell.ok(with_mpirun(R"sh(
       lutra encrypt long.lasm --key keys/secret.key --inputs in.csv -o in.ct
-      run=(lutra run long.lasm --key keys/server.key in.ct turns=40 -o out.ct --checkpoint saved)
+      run=(lutra run long.lasm -O0 --key keys/server.key in.ct turns=40 -o out.ct --checkpoint saved)
       steps() { lutra inspect saved 2>/dev/null | sed -n 's/^steps: *//p'; }
       "${mpirun[@]}" -n 2 bash -c 'echo $$ > rank$OMPI_COMM_WORLD_RANK; exec "$@"' - "${run[@]}" --checkpoint-seconds 0.05 &
       until now=$(steps); ((now > 170)); do kill -0 $!; sleep 0.02; done

@@ -124,7 +124,7 @@ TEST_CASE("a run survives Ctrl-C and kill -9") {
   // Each signal is sent once the checkpoint shows that the run has come further than before.
   const std::string result = shell.ok(R"(
       lutra encrypt long.lasm --key keys/secret.key a=77 -o in.ct
-      run=(lutra run long.lasm --key keys/server.key in.ct turns=50 -o out.ct --checkpoint saved)
+      run=(lutra run long.lasm -O0 --key keys/server.key in.ct turns=50 -o out.ct --checkpoint saved)
       steps() { lutra inspect saved 2>/dev/null | sed -n 's/^steps: *//p'; }
       for signal in INT KILL; do
         before=$(steps)

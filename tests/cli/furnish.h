@@ -5,6 +5,7 @@
 namespace lutra::test {
 
 /// A chain of dependent refreshes, long enough to be stopped part-way.
+/// It has only one secret byte, so the optimiser makes it a table: `-O0` keeps its refreshes.
 inline constexpr std::string_view kLong = R"(.input u8 a
 .output u8 y
 .public u16 turns

@@ -40,7 +40,7 @@ TEST_CASE("a full disk gives a message and harms no file" * doctest::skip(cannot
       fails lutra keygen -o disk
       fails lutra encrypt long.lasm --key keys/public.key a=1 -o disk/out.ct
       head -c 4096 /dev/zero > disk/filler
-      run=(lutra run long.lasm --key keys/server.key in.ct turns=6 --checkpoint disk/saved)
+      run=(lutra run long.lasm -O0 --key keys/server.key in.ct turns=6 --checkpoint disk/saved)
       fails "${run[@]}" -o out.ct --checkpoint-seconds 0.01
       fails "${run[@]}" -o disk/out.ct
       ls -A disk; cat disk/out.ct
@@ -60,7 +60,7 @@ TEST_CASE("files move between SIMD targets" * doctest::test_suite("full")) {
     CHECK(shell.ok(fmt::format(R"(
         LUTRA_SIMD={} lutra keygen -o . --force
         LUTRA_SIMD={} lutra encrypt long.lasm --key public.key a=77 -o in.ct
-        LUTRA_SIMD={} lutra run long.lasm --key server.key in.ct turns=3 -o out.ct
+        LUTRA_SIMD={} lutra run long.lasm -O0 --key server.key in.ct turns=3 -o out.ct
         LUTRA_SIMD={} lutra decrypt --key secret.key out.ct)",
                                target(0), target(1), target(2), target(3))) ==
           shell.ok("lutra sim long.lasm a=77 turns=3"));
@@ -76,7 +76,7 @@ TEST_CASE("a processor with no AVX runs on the same files" * doctest::test_suite
   CHECK(shell.ok(R"sh(
       on() { qemu-x86_64 -cpu "$1" "$(command -v lutra)" "${@:2}"; }
       on qemu64 encrypt long.lasm --key keys/public.key a=77 -o in.ct
-      on Westmere run long.lasm --key keys/server.key in.ct turns=2 -o out.ct
+      on Westmere run long.lasm -O0 --key keys/server.key in.ct turns=2 -o out.ct
       lutra decrypt --key keys/secret.key out.ct
       on qemu64 decrypt --key keys/secret.key out.ct)sh") ==
         shell.ok("lutra sim long.lasm a=77 turns=2; lutra sim long.lasm a=77 turns=2"));
