@@ -3,6 +3,7 @@
 #include <fmt/core.h>
 
 #include <algorithm>
+#include <ranges>
 #include <vector>
 
 namespace lutra::vm {
@@ -10,8 +11,8 @@ namespace lutra::vm {
 std::string refusal_at(const isa::Object& object, uint32_t instruction, std::span<const uint32_t> calls,
                        std::string_view message) {
   std::vector<uint32_t> chain = {instruction};
-  for (auto call = calls.rbegin(); call != calls.rend(); ++call) {
-    if (std::ranges::count(chain, *call) == 0) chain.push_back(*call);  // A recursion's calls are shown once.
+  for (const uint32_t call : std::views::reverse(calls)) {
+    if (std::ranges::count(chain, call) == 0) chain.push_back(call);  // A recursion's calls are shown once.
   }
   // Library code comes with no text, and the user can change only the call to it.
   std::erase_if(chain, [&](uint32_t at) { return object.files[object.code[at].location.file].text.empty(); });

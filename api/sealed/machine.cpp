@@ -53,6 +53,7 @@ const Ciphertext* find_resumed(const api::SealedFile& file, const std::vector<Ci
 Ciphertext image_as_input(const api::SealedFile& file, const sealed::Setting& setting) {
   const sealed::Image image(file.size_class);
   std::vector<Field> fields;
+  fields.reserve(image.variables.size());
   for (const isa::Variable& variable : image.variables) fields.push_back(api::field_of(variable));
   if (setting.mode == Mode::Fold) fields.back().name = std::string(sealed::kStatusName) + setting.tag;
   std::vector<uint8_t> bytes;

@@ -64,6 +64,7 @@ class TrusteeDrafts {
 
   void commit_with(files::OutputFile& server_key) {
     std::vector<files::OutputFile*> outputs;
+    outputs.reserve(writers_.size() + 1);
     for (files::Writer& writer : writers_) outputs.push_back(&writer.finish());
     outputs.push_back(&server_key);
     files::OutputFile::commit_together(outputs, earlier_);

@@ -55,9 +55,9 @@ std::optional<std::string> read_with(std::string_view text, char decimal) {
     groups.push_back(text.substr(0, text.find_first_not_of(kDecimalDigits)));
     plain += groups.back();
     text.remove_prefix(groups.back().size());
-    const char* start = text.data();
+    const std::string_view before = text;
     if (!take_first(text, other) && !take_first(text, kSpaces) && !take_first(text, kApostrophes)) break;
-    const std::string_view mark(start, text.data());
+    const std::string_view mark = before.substr(0, before.size() - text.size());
     if (groups.size() == 1) first_mark = mark;
     if (mark != first_mark) return std::nullopt;
   }

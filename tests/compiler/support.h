@@ -34,8 +34,9 @@ inline files::Finished run_tool(const Scratch& scratch, std::vector<std::string>
 /// Compiles for the host with the semantics that Lutra promises.
 inline void compile_natively(const Scratch& scratch, const std::string& source,
                              std::vector<std::string> flags) {
-  flags.insert(flags.begin(), {source.ends_with(".c") ? "gcc" : "g++", source, "-w", "-fwrapv",
-                               "-ffp-contract=off", "-I" LUTRA_SOURCE_DIR "/compiler/include"});
+  flags.insert(flags.begin(),
+               {source.ends_with(".c") ? "gcc" : "g++", source, "-w", "-fwrapv", "-ffp-contract=off",
+                std::string("-I") + LUTRA_SOURCE_DIR + "/compiler/include"});
   const files::Finished compiled = run_tool(scratch, flags);
   REQUIRE_MESSAGE(compiled.succeeded(), compiled.errors);
 }

@@ -132,8 +132,8 @@ TEST_CASE("addresses seal, and fault where the source does") {
            "csel p, w1, address(t), address(b)\nadvance p, p, -2\nadvance p, p, k\nstore w0, p, 2",
            "cdup p, w1, address(b)\nstore w0, p",
            "call 1f\ncall 1f\njmp 2f\n1: alloca p, 7\nload x, p, 3\nstore w0, p, k\nret\n2:",
-           "mov k, 0\ncall 1f\nmov k, p\ncall 1f\njmp 2f\n1: alloca p, 4\ncdup k, w1, k\nbz k, 3f\nload x, "
-           "k\n3: load x, p\nret\n2:",
+           ("mov k, 0\ncall 1f\nmov k, p\ncall 1f\njmp 2f\n1: alloca p, 4\ncdup k, w1, k\nbz k, 3f\nload x, "
+            "k\n3: load x, p\nret\n2:"),
            "call 1f\njmp 2f\n.bound 3\n1: bz k, 3f\nsub k, k, 1\ncall 1b\nadd x, x, 5\n3: ret\n2:",
        }) {
     const std::string source = fmt::format("{}{}\nst out, x", kPointing, body);

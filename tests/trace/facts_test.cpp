@@ -38,7 +38,7 @@ struct Sample {
       facts = values.size() == 1 ? exactly(values[0], width) : join(facts, exactly(values.back(), width));
     }
     for (int tries = 0; tries < 8; ++tries) {
-      const uint64_t between = ((values[0] ^ (random() & random())) & ~facts.zeros) | facts.ones;
+      const uint64_t between = ((values[0] ^ (random() >> random() % 64)) & ~facts.zeros) | facts.ones;
       if (admits(facts, between, width)) values.push_back(between);
     }
   }
@@ -109,6 +109,7 @@ TEST_CASE("each instruction's facts admit all that it can give") {
   for (const isa::Signature& signature : isa::all_signatures(64)) {
     for (int round = 0; round < 150; ++round) {
       std::vector<Sample> operands;
+      operands.reserve(signature.operands.size());
       for (const unsigned width : signature.operands) operands.emplace_back(random, std::max(width, 8U));
       const Facts facts = facts_after(signature, operands[0].facts, operands[1].facts, operands[2].facts);
       for (int draw = 0; draw < 12; ++draw) {

@@ -27,7 +27,7 @@ int64_t outcome_for(const std::string& body, uint64_t x) {
                             : static_cast<int64_t>(outcome.outputs[0][0]);
 }
 
-std::string refusal_for(const std::string& body, Memory given = {}) {
+std::string refusal_for(const std::string& body, const Memory& given = {}) {
   const Trial trial(kPrologue + body);
   try {
     check_record(trial.object, given, isa::kDefaultMaxSteps);

@@ -69,8 +69,8 @@ TEST_CASE("a quorum's pieces sum to the key, and those of one trustee fewer to n
     CHECK(std::ranges::equal(pooled(shares, choices(quorum.trustees, quorum.needed).back()).first, key));
     for (const auto& some : choices(quorum.trustees, quorum.needed - 1)) {
       const WidePolynomial sum = pooled(shares, some).first;
-      std::vector<double> distances;
-      for (size_t j = 0; j < key.size(); ++j) distances.push_back(runtime::to_real(sum[j] - key[j]));
+      std::vector<double> distances(key.size());
+      for (size_t j = 0; j < key.size(); ++j) distances[j] = runtime::to_real(sum[j] - key[j]);
       // As far as uniform words are.
       CHECK(std::abs(12 * mean_square(distances) - 1) < 0.1);
       CHECK(std::ranges::none_of(distances, [](double distance) { return std::abs(distance) < 0x1p-52; }));

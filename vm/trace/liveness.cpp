@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <utility>
 
-#include "isa/instructions.h"
+#include "vm/trace/order.h"
 
 namespace lutra::vm {
 
@@ -27,7 +27,6 @@ void Liveness::index_code() {
 /// Searches back from the readers. It goes past a call as if that wrote nothing, and never back through a
 /// `ret`: what the callers need is asked of them.
 std::vector<uint32_t> Liveness::find_edges(uint32_t reg) {
-  using enum isa::Op;
   const std::vector<isa::Instruction>& code = object_.code;
   std::vector<uint32_t> live;
   const auto add = [&](uint32_t at) {
@@ -39,9 +38,8 @@ std::vector<uint32_t> Liveness::find_edges(uint32_t reg) {
     std::ranges::for_each(jumpers_[at], add);
     if (at == 0) continue;
     const isa::Instruction& before = code[at - 1];
-    const bool goes_on = before.op != Jmp && before.op != Ret && before.op != Halt && before.op != Refuse;
-    if (goes_on && !(before.destination.is_register() && before.destination.register_index() == reg))
-      add(at - 1);
+    const bool writes = before.destination.is_register() && before.destination.register_index() == reg;
+    if (falls_through(before.op) && !writes) add(at - 1);
   }
   std::ranges::sort(live);
   std::vector<uint32_t> edges;

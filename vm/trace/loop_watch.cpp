@@ -47,7 +47,6 @@ void LoopWatch::note_turn() {
 
 /// Whether a branch that public values have decided lately can leave the loop.
 bool LoopWatch::has_public_exit(const Loop& loop) const {
-  using enum isa::Op;
   const uint32_t last = tracer_.order().last_of(loop.head);
   std::vector<bool> comes_back(last - loop.head + 1);
   const auto stays = [&](uint32_t at) { return at >= loop.head && at <= last && comes_back[at - loop.head]; };
@@ -55,8 +54,8 @@ bool LoopWatch::has_public_exit(const Loop& loop) const {
   for (bool changed = true; std::exchange(changed, false);) {
     for (uint32_t at = last; at > loop.head; --at) {
       const isa::Op op = code_[at].op;
-      const bool goes_on = op != Jmp && op != Ret && op != Halt && op != Refuse;
-      if (stays(at) || !((goes_on && stays(at + 1)) || (isa::is_branch(op) && stays(code_[at].target))))
+      if (stays(at) ||
+          !((falls_through(op) && stays(at + 1)) || (isa::is_branch(op) && stays(code_[at].target))))
         continue;
       comes_back[at - loop.head] = changed = true;
     }

@@ -7,6 +7,11 @@
 
 namespace lutra::vm {
 
+/// Whether the next instruction may follow it, at once or when a call returns.
+constexpr bool falls_through(isa::Op op) {
+  return op != isa::Op::Jmp && op != isa::Op::Ret && op != isa::Op::Halt && op != isa::Op::Refuse;
+}
+
 /// The order in which the paths of one call advance, so that those that can meet do. Instructions keep
 /// their order; a path that branches back waits just after its loop's end, for the rest of that turn.
 class Order {

@@ -232,7 +232,7 @@ void Page::merge(Page& theirs, const Page* earlier, const Junction& junction) {
       }
       const uint8_t size = std::max(size_at(byte), theirs.size_at(byte));
       if (!has_same_cells(theirs, byte, size) &&
-          !(earlier != nullptr && theirs.has_same_cells(*earlier, byte, size))) {
+          (earlier == nullptr || !theirs.has_same_cells(*earlier, byte, size))) {
         const Calculator& calculator = by_cells.calculator;
         const Datum mine = read(byte, size, calculator);
         write(byte, size, by_cells.choose(8 * size, mine, theirs.read(byte, size, calculator)), calculator);
