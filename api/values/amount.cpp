@@ -95,7 +95,9 @@ Amount::Amount(std::string_view cell) {
   };
   take_marks();
   take_spaces(cell);
-  has_currency = take_first(cell, kCurrencies) || take_last(cell, kCurrencies);
+  const auto is_digit = [](char c) { return c >= '0' && c <= '9'; };
+  has_currency = !cell.empty() && ((!is_digit(cell.front()) && take_first(cell, kCurrencies)) ||
+                                   (!is_digit(cell.back()) && take_last(cell, kCurrencies)));
   take_marks();
   take_spaces(cell);
   if (signs > 1) return;

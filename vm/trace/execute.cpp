@@ -28,7 +28,23 @@ Datum shifted_product(const Calculator& calculator, uint8_t width, const Datum& 
 
 }  // namespace
 
-Datum Tracer::compute(const isa::Instruction& instruction) {
+void Tracer::compute(const isa::Instruction& instruction) {
+  // Most steps of a long check need no more than this, and copy no secret.
+  isa::Arguments bits;
+  bool has_secret = false;
+  for (size_t place = 0; const isa::Operand& source : instruction.sources) {
+    const Datum* held = source.is_register() ? &current_.registers[source.register_index()] : nullptr;
+    has_secret = has_secret || (held != nullptr && held->is_secret());
+    bits[place++] = held != nullptr ? held->bits() : source.value;
+  }
+  const isa::Operand& destination = instruction.destination;
+  if (!has_secret) return current_.write(destination, isa::evaluate(instruction.signature(), bits));
+  if (!recorder_.tells_secrets_apart() && current_.registers[destination.register_index()].is_secret())
+    return;
+  current_.write(destination, secret_result(instruction));
+}
+
+Datum Tracer::secret_result(const isa::Instruction& instruction) {
   const auto& sources = instruction.sources;
   if (instruction.op == isa::Op::Mov) return current_.read(sources[0]);
   const Datum x = operand(sources[0]), y = operand(sources[1]), z = operand(sources[2]);

@@ -74,7 +74,7 @@ Tracer::Event Tracer::step(bool taken) {
     case Comparison:
     case Selection:
     case Curve:
-      current_.write(instruction.destination, compute(instruction));
+      compute(instruction);
   }
   if (goes_on) go_to(current_, current_.next + 1);
   if (current_.waiting || !pending_.empty()) choose_path(event);

@@ -105,7 +105,8 @@ class Tracer {
     if (has_unset_ && value.is_unset()) refuse_unset(origin_of<Unset>(value)->variable);
     return value;
   }
-  Datum compute(const isa::Instruction& instruction);
+  void compute(const isa::Instruction& instruction);
+  Datum secret_result(const isa::Instruction& instruction);
   Datum look_up(const isa::Instruction& instruction);
   void use_element(const isa::Instruction& instruction, Event& event);
   void use_bit_array(const isa::Instruction& instruction);
