@@ -33,6 +33,9 @@ unsigned bits_in_digit(uint16_t digit) {
 }
 
 unsigned bits_to_refresh(uint16_t digit) {
+  // A load that is off its path, or has faulted, may read the empty part of a page. A refresh makes sound
+  // selectors of that too, for bits that must not matter.
+  if (digit == 0) return 1;
   if (static_cast<uint16_t>(digit % (2 * kEighth) - kEighth + kMostDigitOffset) > 2 * kMostDigitOffset)
     throw std::logic_error("a refresh of a coefficient that holds no digit");
   return bits_in_digit(digit);
