@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <bit>
 #include <cmath>
+#include <mutex>
+#include <optional>
+#include <utility>
 
 #include "runtime/core/variance.h"
 #include "runtime/lhe/shapes.h"
@@ -58,6 +61,32 @@ void add_cmux_noise(const Parameters& parameters, const StageNoise& stage, Noise
   model.cmux_steady = decomposition_variance(shape, weight) + digits * spread;
 }
 
+NoiseModel work_out_model(const Parameters& parameters) {
+  const StageNoise stage = stage_noise(parameters);
+  NoiseModel model;
+  model.trace = kTraceStages * stage.trace_step;
+  model.rounding = storage_noise(16);
+  model.fresh = stage.public_key + model.rounding;
+  model.switching = stage.key_switch + stage.modulus_switch;
+  add_cmux_noise(parameters, stage, model);
+  // Any two terms may be the same bit of the same block, so deviations add.
+  const uint32_t base = parameters.selector.base;
+  model.weighed = std::pow(kSelectorLevels * base / 2.0, 2) * (stage.public_key + storage_noise(32));
+  model.weight_bits = std::has_single_bit(base) ? kSelectorLevels * std::countr_zero(base) : 0;
+
+  const double mean = model.cmux_steady + model.cmux_shared;
+  const double rate = parameters.log2_failure;
+  model.limit = most_within_rate(rate, kMargin * kMargin / -rate, [&](double noise) {
+    return log2_gaussian_tail(kMargin, model.switching + noise);
+  });
+  const double longest = most_within_rate(rate, model.limit / mean, [&](double length) {
+    return log2_path_failure(model, length, model.switching);
+  });
+  // The mixtures of a path and Gaussian noise that meet the rate form a convex set, so one unit covers all.
+  model.cmux = longest > 0 ? model.limit / longest : mean;
+  return model;
+}
+
 }  // namespace
 
 double storage_noise(unsigned bits) {
@@ -82,28 +111,16 @@ StageNoise stage_noise(const Parameters& parameters) {
 }
 
 NoiseModel noise_model(const Parameters& parameters) {
-  const StageNoise stage = stage_noise(parameters);
-  NoiseModel model;
-  model.trace = kTraceStages * stage.trace_step;
-  model.rounding = storage_noise(16);
-  model.fresh = stage.public_key + model.rounding;
-  model.switching = stage.key_switch + stage.modulus_switch;
-  add_cmux_noise(parameters, stage, model);
-  // Any two terms may be the same bit of the same block, so deviations add.
-  const uint32_t base = parameters.selector.base;
-  model.weighed = std::pow(kSelectorLevels * base / 2.0, 2) * (stage.public_key + storage_noise(32));
-  model.weight_bits = std::has_single_bit(base) ? kSelectorLevels * std::countr_zero(base) : 0;
-
-  const double mean = model.cmux_steady + model.cmux_shared;
-  const double rate = parameters.log2_failure;
-  model.limit = most_within_rate(rate, kMargin * kMargin / -rate, [&](double noise) {
-    return log2_gaussian_tail(kMargin, model.switching + noise);
-  });
-  const double longest = most_within_rate(rate, model.limit / mean, [&](double length) {
-    return log2_path_failure(model, length, model.switching);
-  });
-  // The mixtures of a path and Gaussian noise that meet the rate form a convex set, so one unit covers all.
-  model.cmux = longest > 0 ? model.limit / longest : mean;
+  // Its searches take as long as a small run, and every batch that is read asks again.
+  static std::mutex mutex;
+  static std::optional<std::pair<Parameters, NoiseModel>> last;
+  {
+    const std::scoped_lock lock(mutex);
+    if (last && last->first == parameters) return last->second;
+  }
+  const NoiseModel model = work_out_model(parameters);
+  const std::scoped_lock lock(mutex);
+  last = {parameters, model};
   return model;
 }
 
