@@ -26,6 +26,8 @@ Slicing::Slicing(std::span<const Summand> summands, Weight constant, const SumSh
         (carries_[column] + heights_[column] + static_cast<unsigned>(constant >> column & 1)) / 2;
 
   ways_[0][1] = Way{};
+  // A sum that was doubled to keep its digits whole has nothing in its first column.
+  if (shape.first >= 2 && heights_[0] == 0) ways_[1][0] = Way{.carry_column = 1};
   for (unsigned from = 0; from < shape.columns; from += 2) {
     for (const bool after_carry : {false, true}) {
       if (ways_[from / 2][after_carry]) extend(from, after_carry);
@@ -67,7 +69,8 @@ Slice Slicing::start(unsigned from, unsigned carry_column) const {
 /// Gives the slice its tables, and returns their CMuxes.
 std::optional<size_t> Slicing::fill(Slice& slice) const {
   const unsigned low = slice.low;
-  const unsigned end = slice.to + slice.carry_bits + slice.carry_bits % 2;
+  const unsigned end = slice.makes_carry ? slice.to + slice.carry_bits + slice.carry_bits % 2
+                                         : std::min(slice.to, shape_.bits);
   if (end - low > kIndexBits) return std::nullopt;
   const uint64_t carry = slice.takes_carry ? carries_[low] : 0;
   const uint64_t guide = (1U << (slice.from - low)) - (1U << (slice.from - low - slice.guide_bits));
@@ -81,8 +84,8 @@ std::optional<size_t> Slicing::fill(Slice& slice) const {
     const double depth = depth_of(low, top) + std::bit_width(carry) + slice.guide_bits;
     if (depth > budget_) return std::nullopt;
     const uint64_t most = most_of(low, top) + std::min<uint64_t>(carry, (1U << (to - low)) - 1) + guide;
-    const unsigned fit = std::min<uint64_t>((to - lowest) / 2, kDegree / (most + 1));
-    slice.tables.push_back({low, top, to - 2 * std::max(fit, 1U), to});
+    const unsigned fit = std::min<uint64_t>((to - lowest + 1) / 2, kDegree / (most + 1));
+    slice.tables.push_back({low, top, to + to % 2 - 2 * std::max(fit, 1U), to});
     if (fit > 0) slice.tables.back().most = most;
     cost += depth;
   }
@@ -96,7 +99,7 @@ void Slicing::extend(unsigned from, bool after_carry) {
   size_t base =
       before.cost + (opening.guide_bits > 0 || (after_carry && opening.takes_carry) ? kRefreshCmuxes : 0);
   if (opening.guide_bits > 0 && (!shape_.bits_wanted || from <= shape_.first)) base += kRefreshCmuxes;
-  for (unsigned to = from + 2; to <= std::min(shape_.columns, opening.low + kIndexBits); to += 2) {
+  for (unsigned to = from + 2; to <= std::min(shape_.columns, opening.low + kIndexBits + 1); to += 2) {
     for (const bool makes_carry : {false, true}) {
       if (makes_carry && to == shape_.columns) continue;
       Slice slice = opening;

@@ -32,10 +32,13 @@ inline constexpr unsigned kIndexBits = std::bit_width(kDegree);
 /// Some digits of a sum, as a polynomial that the summands' bits in some columns turn.
 struct DigitTable {
   unsigned low = 0, top = 0;  ///< The columns that turn it.
-  unsigned from = 0, to = 0;  ///< The columns of its digits.
-  /// The greatest index. Without one, it holds one digit, whose high bit stands for half a circle: that
+  unsigned from = 0, to = 0;  ///< The columns of its digits. The last may have only its low bit.
+  /// The greatest index. Without one, it holds one digit, whose top bit stands for half a circle: that
   /// negates a digit, so the index may go round any number of times.
   std::optional<unsigned> most;
+
+  unsigned digits() const { return (to - from + 1) / 2; }
+  bool ends_in_low_bit() const { return (to - from) % 2 == 1; }
 };
 
 /// Columns `from` to `to` of a sum, which wait for the slice below in one of two ways.

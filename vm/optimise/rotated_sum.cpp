@@ -12,7 +12,7 @@ namespace {
 constexpr size_t kMostCounted = kDegree / 4 - 1;
 
 unsigned digit_stride(const DigitTable& table) {
-  return stride_of((table.to - table.from) / 2, table.most.value_or(kDegree - 1));
+  return stride_of(table.digits(), table.most.value_or(kDegree - 1));
 }
 
 /// How many coefficients one step of its index takes, as a shift.
@@ -23,6 +23,11 @@ int turn_of(const DigitTable& table, Weight size) {
   return static_cast<int>((size & low_columns(table.top)) >> table.low) << scale_of(table);
 }
 
+/// A digit with only a low bit is 1/8 or 3/8. Half a circle flips that bit if this much is added afterwards.
+constexpr uint8_t kMiddleEighths = 2;
+
+bool is_centred(const DigitTable& table) { return !table.most && table.ends_in_low_bit(); }
+
 Plain polynomial_of(const DigitTable& table, Weight constant) {
   const auto base = static_cast<unsigned>((constant & low_columns(table.top)) >> table.low);
   const unsigned scale = scale_of(table);
@@ -32,7 +37,8 @@ Plain polynomial_of(const DigitTable& table, Weight constant) {
     uint8_t* const out = &polynomial[(column - table.from) / 2 * digit_stride(table)];
     for (unsigned index = 0; index <= most; ++index) {
       const unsigned bits = (base + (index >> scale)) >> (column - table.low);
-      out[index] = runtime::lhe::digit_eighths(bits >> 1 & 1, bits & 1);
+      const uint8_t eighths = runtime::lhe::digit_eighths(column + 1 < table.to && (bits & 2) != 0, bits & 1);
+      out[index] = is_centred(table) ? (eighths + 8 - kMiddleEighths) % 8 : eighths;
     }
   }
   return polynomial;
@@ -41,9 +47,18 @@ Plain polynomial_of(const DigitTable& table, Weight constant) {
 /// Fills in those of the table's bits that are undefined in `total`, which starts at `column`.
 void read_digits(Words& words, const DigitTable& table, const Accumulator& accumulator, Word& total,
                  unsigned column) {
-  for (unsigned at = table.from; at < table.to; at += 2)
-    words.bind(total, (at - column) / 2,
-               {.digit = accumulator.at((at - table.from) / 2 * digit_stride(table))});
+  Circuit& circuit = words.circuit();
+  const auto plus = [&](Turned leaf, uint8_t eighths) {
+    return circuit.add({leaf, circuit.plain({eighths})}, circuit.noise(leaf), circuit.floor(leaf));
+  };
+  for (unsigned at = table.from; at < table.to; at += 2) {
+    Turned digit = accumulator.at((at - table.from) / 2 * digit_stride(table));
+    if (is_centred(table)) digit = plus(digit, kMiddleEighths);
+    words.bind(total, (at - column) / 2, {.digit = digit});
+    // A comparison may want the inverse of a sign.
+    if (at + 1 == table.to)
+      words.remember(inverse(total.bits[at - column].edge), kFalse, plus(negated(digit), 2 * kMiddleEighths));
+  }
 }
 
 }  // namespace
@@ -66,44 +81,63 @@ RotatedSum::RotatedSum(Words& words, const Sum& sum, const SumShape& shape)
   split_into_powers();
   waiting_.resize(shape.columns);
   queue_entries();
-  // No one rule for the last counters is best at every size. Their costs are close, so the fewest
-  // refreshes win, which keeps their number smooth in the size. In a long sum they hardly matter.
+  RotatedSum best = with_last_counters();
+  entries_ = std::move(best.entries_);
+  counters_ = std::move(best.counters_);
+  slices_ = std::move(best.slices_);
+  cost_ = best.cost_;
+}
+
+// No one rule for the last counters is best at every size. So a few are tried, and then smaller counters in
+// place of each that the best has. Their costs are close, so the fewest refreshes win, which keeps their
+// number smooth in the size. In a long sum they hardly matter.
+RotatedSum RotatedSum::with_last_counters() const {
   constexpr size_t kLongSum = 1 << 14;
   std::optional<RotatedSum> best;
+  const auto attempt = [&](const LastCounters& rule) {
+    RotatedSum tried = *this;
+    tried.finish(rule);
+    if (!best || std::pair(tried.refreshes(), tried.cost_) < std::pair(best->refreshes(), best->cost_))
+      best.emplace(std::move(tried));
+  };
   for (const size_t fewest : {15, 255}) {
     for (const size_t eighths : {8, 6, 5, 4, 3}) {
-      if (best && entries_.size() > kLongSum) break;
-      RotatedSum tried = *this;
-      tried.finish(kMostCounted * eighths / 8, fewest);
-      if (!best || std::pair(tried.refreshes(), tried.cost_) < std::pair(best->refreshes(), best->cost_))
-        best.emplace(std::move(tried));
+      attempt({kMostCounted * eighths / 8, std::vector<size_t>(shape_.columns), fewest});
+      if (entries_.size() > kLongSum) return *std::move(best);
     }
   }
-  entries_ = std::move(best->entries_);
-  counters_ = std::move(best->counters_);
-  slices_ = std::move(best->slices_);
-  cost_ = best->cost_;
+  for (unsigned column = 0; column < shape_.columns; ++column) {
+    LastCounters rule{kMostCounted, std::vector<size_t>(shape_.columns), 15};
+    for (const DigitTable& counter : std::span(best->counters_).subspan(counters_.size()))
+      rule.counts[counter.low] = std::max(rule.counts[counter.low], (size_t{1} << 2 * counter.digits()) - 1);
+    for (const size_t before = rule.counts[column]; const size_t count : {0, 15, 63}) {
+      rule.counts[column] = count;
+      if (count < before) attempt(rule);
+    }
+  }
+  return *std::move(best);
 }
 
 size_t RotatedSum::refreshes() const {
   size_t count = 0;
-  for (const DigitTable& counter : counters_) count += (counter.to - counter.from) / 2;
+  for (const DigitTable& counter : counters_) count += counter.digits();
   for (const Slice& slice : slices_)
     count += (slice.carry_bits + 1) / 2 + (slice.guide_bits > 0 && !shape_.bits_wanted);
   return count;
 }
 
-/// Counts each column that is taller than `tallest`, and then more until the rest can be sliced.
-void RotatedSum::finish(size_t tallest, size_t fewest) {
+void RotatedSum::finish(const LastCounters& rule) {
   for (unsigned column = 0; column < shape_.columns; ++column) {
-    if (waiting_[column].entries.size() <= tallest) continue;
-    add_counter(column, waiting_[column].entries.size());
+    const size_t height = waiting_[column].entries.size();
+    const size_t count = height > rule.tallest ? height : std::min(rule.counts[column], height);
+    if (count <= static_cast<size_t>(std::bit_width(count))) continue;
+    add_counter(column, count);
     queue_entries();
   }
   Slicing slicing = slice_remainder();
   for (; slicing.obstacle(); slicing = slice_remainder()) {
     const unsigned low = *slicing.obstacle();
-    clear_obstacle(low + (waiting_[low + 1].depth > waiting_[low].depth), fewest);
+    clear_obstacle(low + (waiting_[low + 1].depth > waiting_[low].depth), rule.fewest);
     queue_entries();
   }
   slices_ = slicing.slices();

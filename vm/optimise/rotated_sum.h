@@ -32,11 +32,19 @@ class RotatedSum {
     std::vector<uint32_t> entries;
     double depth = 0;
   };
+  /// Each column that is taller than `tallest` is counted whole, and of any other as many entries as `counts`
+  /// gives. Counters of at least `fewest` then follow until the rest can be sliced.
+  struct LastCounters {
+    size_t tallest;
+    std::vector<size_t> counts;
+    size_t fewest;
+  };
 
   void split_into_powers();
   void queue_entries();
   size_t refreshes() const;
-  void finish(size_t tallest, size_t fewest);
+  RotatedSum with_last_counters() const;
+  void finish(const LastCounters& rule);
   void clear_obstacle(unsigned column, size_t fewest);
   void add_counter(unsigned column, size_t count);
   Slicing slice_remainder() const;

@@ -210,7 +210,8 @@ Word evaluate(Words& words, Sum sum, unsigned first, unsigned width, bool bits_w
     const unsigned repeated = bits_wanted ? sign : whole_digits(sign);
     if (repeated + 2 < end) {
       shape.first = std::min(first, repeated & ~1U);
-      shape.bits = shape.columns = whole_digits(repeated + 1);
+      shape.columns = whole_digits(repeated + 1);
+      shape.bits = bits_wanted ? repeated + 1 : shape.columns;
       Word word = evaluate_columns(words, sum, shape).slice(0, end);
       for (unsigned i = repeated; i < end; ++i)
         word.bits[i] = word.bits[repeated + (bits_wanted ? 0 : i % 2)];
