@@ -4,6 +4,7 @@ import pytest
 from lightgbm import LGBMClassifier, LGBMRegressor
 from onnx import TensorProto, helper, numpy_helper
 from onnx.reference import ReferenceEvaluator
+from scipy import sparse
 from sklearn.compose import make_column_transformer
 from sklearn.datasets import load_wine
 from sklearn.ensemble import GradientBoostingClassifier, RandomForestClassifier, RandomForestRegressor
@@ -17,8 +18,11 @@ from sklearn.tree import DecisionTreeClassifier
 from xgboost import XGBClassifier, XGBRegressor
 
 import lutra
-from lutra.models import ModelError, convert
+from lutra.models import ModelError, _pairs, convert
+from lutra.models._features import MOST_BITS
 from lutra.models._import import import_model
+from lutra.models._source import Source
+from lutra.models._weights import BitWeights
 
 pytestmark = pytest.mark.filterwarnings("ignore:.*clamped", "ignore::sklearn.exceptions.ConvergenceWarning")
 
@@ -84,6 +88,49 @@ def test_scores_come_if_asked_and_less_agreement_costs_less():
     assert np.abs(scores - fitted.decision_function(TRAIN)).max() <= 0.05
     rough, fine = (lutra.cost(convert(fitted, TRAIN, agreement=share)) for share in (0.8, 0.99))
     assert rough["cmuxes"] < fine["cmuxes"]
+
+
+def test_a_short_linear_model_gives_its_label_with_no_refresh(keys):
+    program = convert(scaled(LogisticRegression()).fit(TRAIN, KNOWN == 1), TRAIN)
+    assert lutra.cost(program)["blind_rotations"] == 0
+    result = lutra.run(program, keys.server, keys.secret.encrypt(program, x=TEST[:8]))
+    assert keys.secret.decrypt(result) == lutra.simulate(program, x=TEST[:8])
+
+
+def test_a_small_network_refreshes_only_its_units_and_its_matches(keys):
+    fitted = scaled(MLPClassifier((6,), solver="lbfgs", random_state=0)).fit(TRAIN, KNOWN)
+    program = convert(fitted, TRAIN)
+    assert lutra.cost(program)["blind_rotations"] <= 6 * 3 + 2
+    result = lutra.run(program, keys.server, keys.secret.encrypt(program, x=TEST[:3]))
+    assert keys.secret.decrypt(result) == lutra.simulate(program, x=TEST[:3])
+
+
+@pytest.mark.parametrize("classes", [2, 3, 4, 7, 10])
+def test_the_knockout_takes_the_highest_score_and_is_predicted_where_leads_go_in_a_circle(classes):
+    firsts, seconds = _pairs.pairs_of(classes)
+    source = Source()
+    source.declare(f".input u8 x[{len(firsts)}]")
+    _pairs.write_label(source, range(classes), "x")
+    program, scores, leads = (
+        lutra.assemble(source=source.text()),
+        normal(50, classes),
+        normal(49, len(firsts)),
+    )
+    signs = (scores[:, seconds] > scores[:, firsts]).astype(int)
+    assert column(program, "label", signs).tolist() == scores.argmax(axis=1).tolist()
+    wanted = _pairs.scores_of(leads).argmax(axis=1)
+    assert column(program, "label", (leads > 0).astype(int)).tolist() == wanted.tolist()
+
+
+def test_weights_make_up_for_each_others_rounding_on_new_records():
+    values = (normal(2000, 1) + 0.3 * normal(2000, 20) > 0).astype(np.uint16) << (MOST_BITS - 1)
+    bits, exact = (values > 0) - 0.5, normal(8, 20).astype(float)
+    spread = sparse.csr_matrix(np.kron(exact, np.eye(MOST_BITS)[:1]))
+    fitted = BitWeights(spread, values[:1000], bits[:1000] @ exact.T).rounded(np.ones(8), np.zeros(8))
+    plain, careful = (
+        np.std(bits[1000:] @ (whole - exact).T) for whole in (exact.round(), fitted.toarray()[:, ::MOST_BITS])
+    )
+    assert careful < 0.7 * plain
 
 
 def graph(nodes, shape, **weights):

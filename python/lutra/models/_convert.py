@@ -18,7 +18,7 @@ from ._features import Samples
 from ._forests import ForestRounder
 from ._import import import_model
 from ._model import Array, Forest, Model, ModelError, winners
-from ._networks import NetworkRounder
+from ._rounding import NetworkRounder
 from ._search import Goal, Search, Whole
 from ._source import Source
 
@@ -123,7 +123,8 @@ def convert(
     wanted = model.body.scores(trials.features)
     shows_scores = scores or model.classes is None
     goal = Goal(
-        model.classes is not None, (tolerance or np.ptp(wanted) / 100 or 1e-9) if shows_scores else None
+        model.classes is not None,
+        (tolerance or np.ptp(wanted[: trials.given]) / 100 or 1e-9) if shows_scores else None,
     )
 
     rounder: ForestRounder | NetworkRounder

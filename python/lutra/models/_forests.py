@@ -97,6 +97,9 @@ class ForestRounder:
     step."""
 
     knobs = 2
+    caution = 4
+    """How many times fewer misses than were asked for it aims at. One more bit of a feature halves its wrong
+    turns, and adds little to the work."""
 
     def __init__(self, model: Model, forest: Forest, samples: Samples, shows_scores: bool) -> None:
         self._model, self._forest, self._samples = model, forest, samples

@@ -8,7 +8,8 @@ import numpy as np
 from ._features import Samples
 from ._forests import ForestRounder, WholeForest
 from ._model import Array, winners
-from ._networks import NetworkRounder, WholeNetwork
+from ._networks import WholeNetwork
+from ._rounding import NetworkRounder
 
 Whole = WholeForest | WholeNetwork
 _TURN = math.sqrt(2)
@@ -88,7 +89,8 @@ class Search:
         on_given, on_neighbours = np.split(self.goal.agrees(scores, self.wanted), [self.samples.given])
         # The search ends at the very edge of what passes, so the samples' standard error is kept in hand.
         misses = 1 - self.agreement
-        misses = max(misses - math.sqrt(misses / len(on_given)), misses / 2, 1 - _MOST_ON_NEIGHBOURS)
+        misses = max(misses - math.sqrt(misses / len(on_given)), misses / 2) / self.rounder.caution
+        misses = max(misses, 1 - _MOST_ON_NEIGHBOURS)
         is_good = on_given.mean() >= self.agreement and on_neighbours.mean() >= 1 - misses
         errors = scores - self.wanted
         if self.goal.tolerance is None and errors.shape[1] > 1:
