@@ -6,6 +6,7 @@
 
 #include <csignal>
 #include <cstdlib>
+#include <cstring>
 #include <filesystem>
 #include <sstream>
 
@@ -56,10 +57,27 @@ std::vector<std::string> command_to_compile(const std::vector<std::string>& name
   if (!options.entry.empty()) command.push_back("--entry=" + options.entry);
   if (options.bound) command.push_back(fmt::format("--bound={}", *options.bound));
   if (options.colour) command.emplace_back("--colour");
+  if (!options.warn) command.emplace_back("--quiet");
   if (is_text) command.emplace_back("--text");
   command.emplace_back("--");
   command.insert(command.end(), names.begin(), names.end());
   return command;
+}
+
+std::string meaning_of_signal(int signal) {
+  switch (signal) {
+    case SIGXCPU:
+      return fmt::format("compiling takes more than the limit of {} s", compiler::kMaxSeconds);
+    case SIGALRM:
+      return fmt::format("compiling has not ended after {} s; the machine is busy, or a header is a pipe",
+                         compiler::kMaxWaitSeconds);
+    case SIGKILL:
+      return "the compiler was killed from outside, as happens when the machine runs out of memory";
+    case SIGSEGV:
+      return "the compiler crashed with a segmentation fault, as it does on code that is too deeply nested";
+    default:
+      return fmt::format("the compiler ended on signal {} ({})", signal, ::strsignal(signal));
+  }
 }
 
 std::string run_compiler(const std::vector<std::string>& names, std::optional<std::string_view> text,
@@ -73,13 +91,11 @@ std::string run_compiler(const std::vector<std::string>& names, std::optional<st
     return std::move(finished.output);
   }
   if (finished.signal == SIGINT || finished.signal == SIGTERM) throw Stopped("compiling was stopped");
-  if (finished.signal == SIGALRM || finished.signal == SIGXCPU) {
-    throw ProgramError(
-        fmt::format("{}: compiling takes more than the limit of {} s", names[0], compiler::kMaxSeconds));
-  }
-  if (finished.signal != 0) {
-    throw ProgramError(fmt::format("{}: the program is too deeply nested, or too large to compile in {} GiB",
-                                   names[0], compiler::kMaxMemoryBytes >> 30));
+  if (finished.signal != 0)
+    throw ProgramError(fmt::format("{}: {}", names[0], meaning_of_signal(finished.signal)));
+  if (finished.status == static_cast<int>(compiler::Status::OutOfMemory)) {
+    throw ProgramError(fmt::format("{}: compiling ran out of memory; the limit is {} GiB", names[0],
+                                   compiler::kMaxMemoryBytes >> 30));
   }
   if (finished.status == kCannotLoad) {
     throw ProgramError(

@@ -7,16 +7,19 @@
 /// What the compiler and its caller agree on. It is a program of its own, so that nothing else loads LLVM:
 ///
 ///     lutra-cc [-DMACRO] [-IFOLDER] [--entry=NAME] [--size=NAME=N] [--public=NAME] [--bound=N] [--colour]
-///              [--text] -- FILE...
+///              [--quiet] [--text] -- FILE...
 ///
-/// It prints assembly, with diagnostics on standard error. With --text, FILE only names standard input.
+/// It prints assembly, with diagnostics on standard error. --quiet leaves out the warnings, which can take
+/// as long as compiling. With --text, FILE only names standard input.
 namespace lutra::compiler {
 
 inline constexpr std::string_view kProgramName = "lutra-cc";
 
-enum class Status : uint8_t { Done, BadProgram, BadFile };
+enum class Status : uint8_t { Done, BadProgram, BadFile, OutOfMemory };
 
 inline constexpr unsigned kMaxSeconds = 30;
+/// Of wall time, for a wait that never ends, as on a header that is a pipe.
+inline constexpr unsigned kMaxWaitSeconds = 4 * kMaxSeconds;
 inline constexpr size_t kMaxMemoryBytes = size_t{4} << 30;
 inline constexpr size_t kMaxFileBytes = 4 << 20;
 

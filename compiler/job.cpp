@@ -77,6 +77,8 @@ void Job::take_option(std::string_view word) {
     bound = whole_number(value);
   } else if (word == "--colour") {
     colour = true;
+  } else if (word == "--quiet") {
+    is_quiet = true;
   } else {
     fail(fmt::format("the option '{}' is incomplete or unknown", word));
   }

@@ -32,6 +32,7 @@ class Job {
   std::set<std::string> public_inputs;
   std::optional<uint32_t> bound;
   bool colour = false;
+  bool is_quiet = false;
   std::filesystem::path resources;  ///< The folder with our headers and the C library.
 
   /// Empty if it cannot be read, as when a #line made the name up.

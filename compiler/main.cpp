@@ -1,10 +1,12 @@
 #include <fmt/core.h>
+#include <llvm/Support/ErrorHandling.h>
 #include <sys/resource.h>
 #include <unistd.h>
 
 #include <algorithm>
 #include <csignal>
 #include <cstdio>
+#include <new>
 
 #include "compiler/command.h"
 #include "compiler/lower/lower.h"
@@ -24,8 +26,7 @@ void lower_limit(int resource, rlim_t most) {
   ::setrlimit(resource, &limit);
 }
 
-/// Templates and macros can take any time and memory. Clang inherits the limits; the alarm is for a wait that
-/// never ends, as on a header that is a pipe.
+/// Templates and macros can take any time and memory. Clang inherits the limits.
 void limit_resources() {
   lower_limit(RLIMIT_CPU, kMaxSeconds);
   lower_limit(RLIMIT_CORE, 0);
@@ -33,7 +34,9 @@ void limit_resources() {
   lower_limit(RLIMIT_DATA, kMaxMemoryBytes);
 #endif
   std::signal(SIGALRM, SIG_DFL);
-  ::alarm(4 * kMaxSeconds);
+  ::alarm(kMaxWaitSeconds);
+  llvm::install_bad_alloc_error_handler([](void*, const char*, bool) { exit_out_of_memory(); });
+  std::set_new_handler(exit_out_of_memory);
 }
 
 std::string compile_job(const Job& job) {
@@ -70,7 +73,7 @@ int main(int count, char** words) {
       return 0;
     throw lutra::FileError("cannot write the assembly");
   } catch (const std::bad_alloc&) {
-    std::abort();
+    exit_out_of_memory();
   } catch (const std::exception& error) {
     std::fputs(error.what(), stderr);
     return static_cast<int>(dynamic_cast<const lutra::FileError*>(&error) != nullptr ? Status::BadFile

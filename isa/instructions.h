@@ -86,6 +86,7 @@ inline constexpr Form kAdvance   {"d, p, n",       {{{Destination, Address}, {Va
 inline constexpr Form kLoadAt    {"d, p[, n]",     {{{Destination, Either}, {Value, Address}, {Value, Address, true}}}};
 inline constexpr Form kStoreAt   {"s, p[, n]",     {{{Register, Either}, {Value, Address}, {Value, Address, true}}}};
 inline constexpr Form kAllocate  {"d, n",          {{{Destination, Address}, {Value, Address}}}};
+inline constexpr Form kMeasure   {"d, p",          {{{Destination, Address}, {Value, Address}}}};
 inline constexpr Form kRelease   {"p",             {{{Value, Address}}}};
 inline constexpr Form kSpan      {"s, t",          {{{Register, Either}, {Register, Either}}}};
 inline constexpr Form kPrint     {"p, q",          {{{Value, Address}, {Value, Address}}}};
@@ -219,6 +220,8 @@ inline constexpr auto kInstructions = [] { using namespace forms; using enum Fam
   {Op::Refuse,  "refuse",  "",     &kMessage,   Control,    Unsigned, "the program is refused with this text, if any path comes here"},
   {Op::Peek,    "peek",    "",     &kLoadAt,    Pointer,    Unsigned, "load, but a byte that is unset reads as 0"},
   {Op::Libm,    "libm",    "",     &kHostCall,  Control,    Unsigned, "the host's function f of public floats, or doubles; refused for a secret"},
+  {Op::Dealloca, "dealloca", "",   &kRelease,   Pointer,    Unsigned, "ends the alloca that starts at p before its call returns; nothing if none does"},
+  {Op::Allocsize, "allocsize", "", &kMeasure,   Pointer,    Unsigned, "the size of the living alloc that starts at p; 0 if none does"},
 }); }();
 // clang-format on
 

@@ -15,7 +15,7 @@ enum class Op : uint8_t {
   Csel, Cdup, Ncdup, Zext, Sext, Lo, Hi, Pack, Mulw, Smulw, Qmul, Sigmoid, Lut,
   Ld, St, Dc, Rc,
   Jmp, Call, Ret, Halt, Nop, Bz, Bnz, Beq, Bne, Blt, Ble, Bgt, Bge, Bslt, Bsle, Bsgt, Bsge, Assert,
-  Trunc, Advance, Load, Store, Alloca, Alloc, Free, Save, Print, Refuse, Peek, Libm,
+  Trunc, Advance, Load, Store, Alloca, Alloc, Free, Save, Print, Refuse, Peek, Libm, Dealloca, Allocsize,
 };
 // clang-format on
 

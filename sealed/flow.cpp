@@ -1,12 +1,18 @@
 #include "sealed/flow.h"
 
 #include <algorithm>
+#include <set>
 
 #include "isa/instructions.h"
 
 namespace lutra::sealed {
+namespace {
 
 using isa::Op;
+
+bool goes_on(Op op) { return op != Op::Jmp && op != Op::Ret && op != Op::Halt && op != Op::Refuse; }
+
+}  // namespace
 
 Flow::Flow(const isa::Object& object)
     : object_(object),
@@ -36,7 +42,7 @@ unsigned Flow::depth_from(uint32_t entry, std::optional<uint32_t> caller, unsign
       depth =
           std::max(depth, std::min(kMaxDepth, 1 + depth_from(code[position].target, position, nesting + 1)));
     if (isa::is_branch(op)) open.push_back(code[position].target);
-    if (op != Op::Jmp && op != Op::Ret && op != Op::Halt && op != Op::Refuse) open.push_back(position + 1);
+    if (goes_on(op)) open.push_back(position + 1);
   }
   return depths_[entry] = depth;
 }
@@ -51,10 +57,48 @@ std::optional<uint32_t> Flow::routine_of(uint32_t position) const {
   return callers_[position] ? std::optional(object_.code[*callers_[position]].target) : std::nullopt;
 }
 
-bool Flow::is_in_loop(uint32_t position) const {
-  return std::any_of(object_.code.begin() + position, object_.code.end(), [&](const isa::Instruction& later) {
-    return isa::is_branch(later.op) && later.target <= position;
-  });
+/// It follows the address from register to register, along each way.
+bool Flow::may_pile_up(uint32_t position) const {
+  const std::vector<isa::Instruction>& code = object_.code;
+  // At each instruction, the registers that hold it on every way that has come there.
+  std::map<uint32_t, std::set<uint32_t>> holders;
+  std::vector<uint32_t> open;
+  const auto arrive = [&](uint32_t at, const std::set<uint32_t>& held) {
+    if (at >= code.size()) return;
+    const auto [known, is_new] = holders.try_emplace(at, held);
+    if (is_new || std::erase_if(known->second, [&](uint32_t reg) { return !held.contains(reg); }) > 0)
+      open.push_back(at);
+  };
+  arrive(position + 1, {code[position].destination.register_index()});
+  while (!open.empty() && !holders.contains(position)) {
+    const uint32_t at = open.back();
+    open.pop_back();
+    const isa::Instruction& step = code[at];
+    std::set<uint32_t> held = holders[at];
+    const bool reads_it = step.sources[0].is_register() && held.contains(step.sources[0].register_index());
+    if (step.op == Op::Dealloca && reads_it) continue;
+    if (step.destination.is_register()) held.erase(step.destination.register_index());
+    if (step.op == Op::Mov && reads_it) held.insert(step.destination.register_index());
+    if (step.op == Op::Call) std::erase_if(held, [&](uint32_t reg) { return may_write(step.target, reg); });
+    if (isa::is_branch(step.op)) arrive(step.target, held);
+    if (goes_on(step.op)) arrive(at + 1, held);
+  }
+  return holders.contains(position);
+}
+
+bool Flow::may_write(uint32_t entry, uint32_t register_index) const {
+  std::vector<bool> seen(object_.code.size());
+  for (std::vector<uint32_t> open = {entry}; !open.empty();) {
+    const uint32_t position = open.back();
+    open.pop_back();
+    if (position >= seen.size() || seen[position]) continue;
+    seen[position] = true;
+    const isa::Instruction& step = object_.code[position];
+    if (step.destination.is_register() && step.destination.register_index() == register_index) return true;
+    if (isa::is_branch(step.op) || step.op == Op::Call) open.push_back(step.target);
+    if (goes_on(step.op)) open.push_back(position + 1);
+  }
+  return false;
 }
 
 void Flow::find_last_uses() {

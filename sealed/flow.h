@@ -25,14 +25,15 @@ class Flow {
   std::vector<uint32_t> calls_to(uint32_t position) const;
   /// The target of the last of those calls.
   std::optional<uint32_t> routine_of(uint32_t position) const;
-  /// Whether it lies between a backward branch and its target.
-  bool is_in_loop(uint32_t position) const;
+  /// Whether control can come back to this `alloca` and not have ended its object by a `dealloca`.
+  bool may_pile_up(uint32_t position) const;
   /// For a named register that is written before it is read, in one straight stretch of code and nowhere
   /// else, the last instruction that uses it. Its cells can then serve another.
   std::optional<uint32_t> last_use(uint32_t register_index) const { return last_uses_[register_index]; }
 
  private:
   unsigned depth_from(uint32_t entry, std::optional<uint32_t> caller, unsigned nesting);
+  bool may_write(uint32_t entry, uint32_t register_index) const;
   void find_last_uses();
 
   const isa::Object& object_;

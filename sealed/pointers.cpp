@@ -25,12 +25,13 @@ std::optional<uint32_t> Pointers::variable_at(uint64_t address) const {
 const std::map<uint32_t, Pointers::Allocation>& Pointers::allocations() {
   if (allocations_) return *allocations_;
   allocations_.emplace();
+  const bool has_dealloca = std::ranges::count(object_.code, Op::Dealloca, &isa::Instruction::op) > 0;
   for (uint32_t position = 0; position < object_.code.size(); ++position) {
     if (object_.code[position].op != Op::Alloca || !flow_.is_reached(position)) continue;
     const auto number = static_cast<uint32_t>(object_.variables.size() + 1 + allocations_->size());
     const uint64_t bytes = std::min<uint64_t>(object_.code[position].sources[0].value, UINT32_MAX);
-    // What is allocated outside any call lives to the end.
-    const size_t counted = flow_.routine_of(position) ? kGenerationBytes : 0;
+    // Without a `dealloca`, what is allocated outside any call lives to the end.
+    const size_t counted = has_dealloca || flow_.routine_of(position) ? kGenerationBytes : 0;
     allocations_->emplace(position, Allocation{number, to_.allocate(bytes), to_.allocate(counted)});
   }
   return *allocations_;
@@ -41,6 +42,23 @@ void Pointers::allocate(const Cells& d, uint32_t position) {
   if (!allocation.generation.empty()) to_.move(allocation.cells, constant_cells(0, allocation.cells.size()));
   const Cells start = constant_cells(isa::start_of_object(allocation.number), kNumberByte + 1);
   to_.move(d, resized(joined(start, allocation.generation), kAddressBytes));
+}
+
+void Pointers::deallocate(const Cells& p) {
+  if (constant_in(p)) return;
+  const Label done = to_.label();
+  arithmetic_.inverted(arithmetic_.is_zero(resized(p, kNumberByte)))(done);
+  require_alive(p, done);
+  const std::vector<Extent>& known = extents();
+  const Cells next =
+      sum_of(part_of(p, kNumberByte + 1, kGenerationBytes), constant_cells(1, kGenerationBytes));
+  for (size_t byte = 0; byte < kGenerationBytes; ++byte) {
+    to_.point({p[kNumberByte]}, [&](uint32_t number) {
+      return (known[number].generation.empty() ? to_.sink() : known[number].generation[byte]).value;
+    });
+    to_.store_pointed(next[byte]);
+  }
+  to_.bind(done);
 }
 
 void Pointers::release(uint32_t entry) {

@@ -10,7 +10,7 @@ namespace lutra::sealed {
 
 /// Addresses in bytecode. They keep their 64 bits. The objects that an address in a register can name are the
 /// variables whose addresses the program holds as constants, and one for each `alloca`. So that an address
-/// does not outlive its call, it also holds the `alloca`'s generation: how often its routine has returned.
+/// does not outlive its object, it also holds the `alloca`'s generation: how often that has been ended.
 class Pointers {
  public:
   Pointers(const isa::Object& object, const Flow& flow, Builder& builder, Data& data)
@@ -23,6 +23,7 @@ class Pointers {
   void store(const Cells& value, const Cells& p, const Cells& n, Label fault);
   /// The `alloca` at `position`, whose size is a constant.
   void allocate(const Cells& d, uint32_t position);
+  void deallocate(const Cells& p);
   /// Ends the allocations of the routine at `entry`, which has just returned.
   void release(uint32_t entry);
 

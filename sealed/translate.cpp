@@ -19,12 +19,13 @@ using isa::Op;
 const char* obstacle_to(const isa::Object& object, const Flow& flow, uint32_t position) {
   const isa::Instruction& instruction = object.code[position];
   const Op op = instruction.op;
-  if (op == Op::Alloc || op == Op::Free) return "a sealed program has no heap; use an array of a fixed size";
+  if (op == Op::Alloc || op == Op::Free || op == Op::Allocsize)
+    return "a sealed program has no heap; use an array of a fixed size";
   if (op == Op::Libm)
     return "nothing is public in a sealed program, and this function cannot be computed on secrets";
   if (op == Op::Save || (op == Op::Alloca && flow.depth() == kMaxDepth && flow.routine_of(position)))
     return "a sealed program keeps no frames for recursion; write it as a loop";
-  if (op == Op::Alloca && (instruction.sources[0].is_register() || flow.is_in_loop(position)))
+  if (op == Op::Alloca && (instruction.sources[0].is_register() || flow.may_pile_up(position)))
     return "a sealed program lays out its memory beforehand; use an array of a fixed size, outside the loop";
   return nullptr;
 }
@@ -124,6 +125,8 @@ class Translator {
         return pointers_.store(sources[0], sources[1], sources[2], fault_at(position));
       case Op::Alloca:
         return pointers_.allocate(d, position);
+      case Op::Dealloca:
+        return pointers_.deallocate(sources[0]);
       case Op::Refuse:
         return to_.go(fault_at(position));
       case Op::Call:

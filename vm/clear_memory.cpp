@@ -74,12 +74,18 @@ std::optional<uint64_t> ClearMemory::allocate(uint64_t bytes, bool on_stack) {
   return isa::start_of_object(next_number_++);
 }
 
-bool ClearMemory::release(uint64_t address, bool on_stack) {
+std::optional<uint32_t> ClearMemory::size_at(uint64_t address, bool on_stack) const {
   const auto found = allocations_.find(isa::object_of(address));
   if (found == allocations_.end() || isa::offset_of(address) != 0 || found->second.on_stack != on_stack)
-    return false;
-  bytes_ -= found->second.bytes;
-  allocations_.erase(found);
+    return std::nullopt;
+  return found->second.bytes;
+}
+
+bool ClearMemory::release(uint64_t address, bool on_stack) {
+  const std::optional<uint32_t> bytes = size_at(address, on_stack);
+  if (!bytes) return false;
+  bytes_ -= *bytes;
+  allocations_.erase(isa::object_of(address));
   return true;
 }
 

@@ -30,6 +30,8 @@ class ClearMemory {
   std::optional<uint64_t> allocate(uint64_t bytes, bool on_stack);
   /// Ends the allocation that starts at `address`, if one of that kind does.
   bool release(uint64_t address, bool on_stack);
+  /// Its size, likewise.
+  std::optional<uint32_t> size_at(uint64_t address, bool on_stack) const;
 
  private:
   struct Allocation {

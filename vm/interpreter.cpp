@@ -150,6 +150,12 @@ void Interpreter::use_pointer(const isa::Instruction& instruction, const isa::Ar
       if (instruction.op == Op::Alloca) stack_.push_back({calls_.size(), *address});
       return write(destination, *address);
     }
+    case Op::Dealloca:
+      memory_.release(arguments[0], true);
+      while (!stack_.empty() && !memory_.size_at(stack_.back().address, true)) stack_.pop_back();
+      return;
+    case Op::Allocsize:
+      return write(destination, memory_.size_at(arguments[0], false).value_or(0));
     case Op::Free:
       if (arguments[0] == 0 || memory_.release(arguments[0], false)) return;
       raise(Fault::Cause::Address).misuse = ClearMemory::Misuse::NotAllocated;

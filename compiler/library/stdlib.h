@@ -1,5 +1,7 @@
-// Parts of <stdlib.h>, <stdio.h>, <stdarg.h> and <errno.h>. These two are instructions of the machine.
+// Parts of <stdlib.h>, <stdio.h>, <stdarg.h> and <errno.h>. These are instructions of the machine.
 void* malloc(size_t bytes);
+void free(void* block);
+size_t __lutra_size_of_allocation(void* block);
 int printf(const char* format, ...);
 
 /// The machine's allocations start as zeros.
@@ -8,6 +10,18 @@ void* calloc(size_t count, size_t size) {
   return malloc(__builtin_mul_overflow(count, size, &bytes) ? SIZE_MAX : bytes);
 }
 void* aligned_alloc(size_t alignment __attribute__((unused)), size_t bytes) { return malloc(bytes); }
+
+/// It always moves the block. Whole words keep what is known of the addresses in it.
+void* realloc(void* block, size_t bytes) {
+  if (block != NULL && bytes == 0) return free(block), NULL;
+  char* moved = malloc(bytes);
+  const size_t had = __lutra_size_of_allocation(block), kept = had < bytes ? had : bytes;
+  const size_t words = kept & ~(size_t)7;
+  __lutra_copy64((uint64_t*)moved, block, words);
+  __lutra_copy8((uint8_t*)moved + words, (uint8_t*)block + words, kept - words);
+  free(block);
+  return moved;
+}
 
 int abs(int n) { return n < 0 ? -n : n; }
 long labs(long n) { return n < 0 ? -n : n; }
@@ -24,13 +38,13 @@ int atoi(const char* text) {
   int n = 0;
   // One walk, so that the place in the text stays public.
   for (;; text++) {
-    if (isdigit(*text)) {
+    if (__lutra_is_digit(*text)) {
       n = 10 * n + (*text & 0xf);
-    } else if (has_begun || !(isspace(*text) | (*text == '+') | (*text == '-'))) {
+    } else if (has_begun || !(is_space(*text) | (*text == '+') | (*text == '-'))) {
       return is_negative ? -n : n;
     }
     is_negative |= *text == '-';
-    has_begun = !isspace(*text);
+    has_begun = !is_space(*text);
   }
 }
 

@@ -1,4 +1,5 @@
 #include "compiler/lower/bounds.h"
+#include "compiler/lower/lifetimes.h"
 #include "compiler/lower/link.h"
 #include "compiler/lower/refusals.h"
 #include "compiler/lower/translator.h"
@@ -110,6 +111,13 @@ Values Translator::call_undefined(const llvm::CallBase& call, const llvm::Functi
     return {builder_.compute(Op::Alloc, 64, {argument(0)})};
   if (is({"free", "operator delete", "operator delete[]"})) {
     builder_.perform(Op::Free, {argument(0)});
+  } else if (name == kBeginMark) {
+    const uint64_t bytes = layout_.getTypeAllocSize(call.getArgOperand(0)->getType());
+    return {builder_.compute(Op::Alloca, 64, {Value::number(64, bytes)})};
+  } else if (name == kEndMark) {
+    builder_.perform(Op::Dealloca, {argument(0)});
+  } else if (name == "__lutra_size_of_allocation") {
+    return {builder_.compute(Op::Allocsize, 64, {argument(0)})};
   } else if (is({"printf", "fprintf"})) {
     const unsigned format = name == "fprintf" ? 1 : 0;
     builder_.perform(Op::Print, {argument(format), pack_arguments(call, format + 1)});

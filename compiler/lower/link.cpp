@@ -1,5 +1,6 @@
 #include "compiler/lower/link.h"
 
+#include <llvm/BinaryFormat/Dwarf.h>
 #include <llvm/Bitcode/BitcodeReader.h>
 #include <llvm/Demangle/Demangle.h>
 #include <llvm/Linker/Linker.h>
@@ -19,6 +20,12 @@ std::unique_ptr<llvm::Module> parse(const Job& job, llvm::LLVMContext& context, 
   for (llvm::GlobalObject& global : (*module)->global_objects()) {
     if (global.hasAvailableExternallyLinkage()) global.setLinkage(llvm::GlobalValue::WeakODRLinkage);
   }
+  const auto is_cpp = [](const llvm::DICompileUnit* unit) {
+    return llvm::dwarf::isCPlusPlus(static_cast<llvm::dwarf::SourceLanguage>(unit->getSourceLanguage()));
+  };
+  if (llvm::Function* test = (*module)->getFunction("isdigit");
+      test != nullptr && test->isDeclaration() && llvm::any_of((*module)->debug_compile_units(), is_cpp))
+    test->setName("__lutra_is_digit");
   return std::move(*module);
 }
 

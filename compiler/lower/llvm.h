@@ -20,3 +20,16 @@
 #include <set>
 #include <string>
 #include <vector>
+
+namespace lutra::compiler {
+
+template <class Kind>
+std::vector<Kind*> all_in(llvm::Function& function) {
+  std::vector<Kind*> found;
+  for (llvm::Instruction& instruction : llvm::instructions(function)) {
+    if (auto* one = llvm::dyn_cast<Kind>(&instruction)) found.push_back(one);
+  }
+  return found;
+}
+
+}  // namespace lutra::compiler

@@ -3,6 +3,7 @@
 #include <cmath>
 
 #include "compiler/lower/bounds.h"
+#include "compiler/lower/lifetimes.h"
 #include "compiler/lower/link.h"
 #include "compiler/lower/prepare.h"
 #include "compiler/lower/translator.h"
@@ -108,6 +109,7 @@ Code lower(const Job& job, const Interface& interface, const std::vector<std::st
            const std::vector<Pragma>& pragmas) {
   llvm::LLVMContext context;
   const std::unique_ptr<llvm::Module> module = link_program(job, context, bitcodes);
+  for (llvm::Function& function : *module) mark_lifetimes(function);
   count_bounded_loops(job, *module, pragmas);
   llvm::Function* wrapper = module->getFunction(kWrapperName);
   Preparer preparer(job);

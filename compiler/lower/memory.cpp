@@ -1,5 +1,6 @@
 #include <bit>
 
+#include "compiler/lower/lifetimes.h"
 #include "compiler/lower/link.h"
 #include "compiler/lower/translator.h"
 
@@ -30,6 +31,8 @@ std::vector<Piece> accesses_to(Piece piece) {
 llvm::Type* type_at(const llvm::Value* address) {
   llvm::Type* type = nullptr;
   if (const auto* object = llvm::dyn_cast<llvm::AllocaInst>(address)) type = object->getAllocatedType();
+  if (is_call_of(*address, kBeginMark))
+    type = llvm::cast<llvm::CallInst>(address)->getArgOperand(0)->getType();
   if (const auto* step = llvm::dyn_cast<llvm::GEPOperator>(address)) type = step->getResultElementType();
   if (const auto* global = llvm::dyn_cast<llvm::GlobalVariable>(address);
       global != nullptr && global->hasInitializer())

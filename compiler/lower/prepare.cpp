@@ -15,15 +15,6 @@ namespace {
 /// In LLVM's instructions.
 constexpr unsigned kLargestInlined = 60;
 
-template <class Kind>
-std::vector<Kind*> all_in(llvm::Function& function) {
-  std::vector<Kind*> found;
-  for (llvm::Instruction& instruction : llvm::instructions(function)) {
-    if (auto* one = llvm::dyn_cast<Kind>(&instruction)) found.push_back(one);
-  }
-  return found;
-}
-
 /// There is one thread and no device, so every access is an ordinary one.
 void make_accesses_plain(llvm::Function& function) {
   for (auto* change : all_in<llvm::AtomicRMWInst>(function)) llvm::lowerAtomicRMWInst(change);
@@ -122,7 +113,11 @@ void call_constructors(llvm::Function& wrapper) {
 
 }  // namespace
 
-Preparer::Preparer(const Job& job) : job_(job) {
+Preparer::Preparer(const Job& job)
+    : job_(job), escapes_([this](llvm::Function& callee) {
+        prepare(callee);
+        return is_finished_[&callee];
+      }) {
   analyses_.registerPass([] { return llvm::PassInstrumentationAnalysis(); });
   analyses_.registerPass([] { return llvm::TargetIRAnalysis(); });
   analyses_.registerPass([] { return llvm::AssumptionAnalysis(); });
@@ -134,8 +129,12 @@ void Preparer::prepare(llvm::Function& function) {
   make_accesses_plain(function);
   if (!is_library_function(job_, function)) mark_assignments(function);
   copy_arguments_passed_by_value(function);
+  BlockLocals locals(function, escapes_);
+  locals.find_new_ones();
   inline_library(function);
-  promote_variables(function);
+  locals.find_new_ones();
+  promote_variables(function, locals);
+  locals.allocate_the_rest();
   is_finished_[&function] = true;
 }
 
@@ -148,18 +147,19 @@ void Preparer::inline_library(llvm::Function& function) {
     prepare(*callee);
     if (!is_finished_[callee] || callee->getInstructionCount() > kLargestInlined) continue;
     llvm::InlineFunctionInfo unused;
-    llvm::InlineFunction(*call, unused, false, nullptr, false);
+    llvm::InlineFunction(*call, unused, false, nullptr, true);
   }
 }
 
 /// SROA would delete an access outside its object, so any object that may have one is hidden from it by a
 /// call. Promoting pointers uncovers more objects that have none.
-void Preparer::promote_variables(llvm::Function& function) {
+void Preparer::promote_variables(llvm::Function& function, BlockLocals& locals) {
   const llvm::DataLayout& layout = function.getDataLayout();
   llvm::IRBuilder<> code(function.getContext());
   const auto hide =
       function.getParent()->getOrInsertFunction("lutra.hide", code.getVoidTy(), code.getPtrTy());
   for (size_t hidden_before = SIZE_MAX;;) {
+    locals.forget_those_that_stay();
     std::vector<llvm::CallInst*> hidden;
     for (auto* object : all_in<llvm::AllocaInst>(function)) {
       const auto size = object->getAllocationSize(layout);

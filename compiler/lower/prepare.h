@@ -1,7 +1,7 @@
 #pragma once
 
 #include "compiler/job.h"
-#include "compiler/lower/llvm.h"
+#include "compiler/lower/block_locals.h"
 
 namespace lutra::compiler {
 
@@ -19,9 +19,10 @@ class Preparer {
 
  private:
   void inline_library(llvm::Function& function);
-  void promote_variables(llvm::Function& function);
+  void promote_variables(llvm::Function& function, BlockLocals& locals);
 
   const Job& job_;
+  Escapes escapes_;
   llvm::FunctionAnalysisManager analyses_;
   std::map<const llvm::Function*, bool> is_finished_;
 };

@@ -30,7 +30,6 @@ constexpr auto kMissingKinds = std::to_array<MissingKind>({
      "'{}' needs the time or chance, and a program has neither; pass such a value as a parameter"},
     {"exit _exit _Exit quick_exit", "'{}' works only if the entry is main; return from the entry instead"},
     {"setjmp _setjmp __sigsetjmp longjmp siglongjmp", "'{}' cannot be used here; return an error value"},
-    {"realloc", "'{}' cannot be used here; use malloc, memcpy and free"},
 });
 
 bool lists(std::string_view names, const std::string& name) {

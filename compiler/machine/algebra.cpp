@@ -144,6 +144,8 @@ Comparison Algebra::simplify(Comparison comparison) const {
   if (term.is_extension() && (terms_.is_flag(term.a) || terms_.uses_of(a) == 1)) {
     return simplify({op, term.a, Value::number(term.a.width, 0)});
   }
+  if (term.op == Op::Mul && term.b.is_constant() && !term.b.is(0) && terms_.is_flag(term.a))
+    return simplify({op, term.a, b});
   if (term.op == Op::Xor && term.b.is(1) && terms_.is_flag(term.a))
     return simplify({isa::negation_of(op), term.a, b});
   return comparison;

@@ -4,6 +4,7 @@
 #include <unistd.h>
 
 #include <csignal>
+#include <cstdlib>
 #include <sstream>
 
 #include "compiler/command.h"
@@ -19,19 +20,27 @@ files::Finished run_clang(const Job& job, const std::string& source, const std::
                           const std::string& appendix) {
   std::vector<std::string> command = clang_command(job, source);
   command.insert(command.end(), flags.begin(), flags.end());
+  if (job.is_quiet) command.emplace_back("-w");
   const std::string folder = std::filesystem::path(source).parent_path();
   command.insert(command.end(), {"-iquote", folder.empty() ? "." : folder, "-fno-crash-diagnostics",
                                  job.colour ? "-fcolor-diagnostics" : "-fno-color-diagnostics",
                                  "-Wno-unknown-attributes", "-o", "-", "/proc/self/fd/0"});
   files::Finished finished =
       files::run_process(command, line_directive({source}) + job.text_of(source) + appendix);
-  // Clang's driver catches a crash of its front end, and exits with another status than an error's.
-  if (finished.signal != 0 || finished.status > 1) std::raise(finished.signal == SIGXCPU ? SIGXCPU : SIGKILL);
+  // Clang's driver catches a crash of its front end, and exits with 128 plus the signal. This program then
+  // ends as clang did, and its caller explains.
+  if (const int signal = finished.status > 128 ? finished.status - 128 : finished.signal; signal != 0) {
+    if (finished.errors.find("LLVM ERROR: out of memory") != std::string::npos) exit_out_of_memory();
+    std::signal(signal, SIG_DFL);
+    std::raise(signal);
+  }
   if (finished.status != 0) throw ProgramError(finished.errors);
   return finished;
 }
 
 }  // namespace
+
+void exit_out_of_memory() { std::_Exit(static_cast<int>(Status::OutOfMemory)); }
 
 std::string line_directive(const Position& position) {
   return fmt::format("#line {} {}\n", position.line, in_quotes(position.file));
@@ -57,12 +66,12 @@ std::vector<std::string> clang_command(const Job& job, const std::string& source
 
 std::string compile_to_bitcode(const Job& job, const std::string& source, const std::string& appendix) {
   // -O1 makes clang emit C's `inline` functions, but no pass runs and the headers are not told.
-  files::Finished finished = run_clang(
-      job, source,
-      {"-c", "-emit-llvm", "-O1", "-U__OPTIMIZE__", "-D__NO_INLINE__", "-Xclang", "-disable-llvm-passes",
-       "-Xclang", "-disable-lifetime-markers", "-g", "-fstandalone-debug", "-fdebug-compilation-dir=/",
-       "-fno-discard-value-names", "-fignore-exceptions", "-fno-threadsafe-statics", "-fno-pic"},
-      appendix);
+  files::Finished finished =
+      run_clang(job, source,
+                {"-c", "-emit-llvm", "-O1", "-U__OPTIMIZE__", "-D__NO_INLINE__", "-Xclang",
+                 "-disable-llvm-passes", "-g", "-fstandalone-debug", "-fdebug-compilation-dir=/",
+                 "-fno-discard-value-names", "-fignore-exceptions", "-fno-threadsafe-statics", "-fno-pic"},
+                appendix);
   fmt::print(stderr, "{}", finished.errors);
   return std::move(finished.output);
 }

@@ -18,6 +18,9 @@ std::string compile_to_bitcode(const Job& job, const std::string& source, const 
 /// Those outside the library's headers, in order.
 std::vector<Pragma> pragmas_of(const Job& job, const std::string& source);
 
+/// Ends this program, and tells its caller why.
+[[noreturn]] void exit_out_of_memory();
+
 /// A directive that makes the next line that of `position`.
 std::string line_directive(const Position& position);
 

@@ -64,7 +64,8 @@ std::optional<std::string> mark_of(CXCursor declaration, std::string_view name) 
 Syntax::Syntax(const Job& job, const std::string& source)
     : index_(clang_createIndex(0, 0), clang_disposeIndex), unit_(nullptr, clang_disposeTranslationUnit) {
   std::vector<std::string> command = clang_command(job, source);
-  command.emplace_back("-D__LUTRA_READS_MARKS__");
+  // The other warnings come when it is compiled.
+  command.insert(command.end(), {"-D__LUTRA_READS_MARKS__", "-Wno-everything", "-Wunknown-attributes"});
   std::vector<const char*> words;
   words.reserve(command.size());
   for (const std::string& word : command) words.push_back(word.c_str());

@@ -7,7 +7,6 @@
 #include <regex>
 
 #include "tests/compiler/support.h"
-#include "tests/vm/support/harness.h"
 
 namespace lutra::test {
 namespace {
@@ -18,10 +17,18 @@ constexpr size_t kSecretGlobals = 3;
 /// How many programs ended each way.
 using Tally = std::map<std::string, std::vector<int>>;
 
-/// What the native build prints, unless it runs on and on, as some of Csmith's programs do.
-std::optional<std::string> native_output(const Scratch& scratch, const std::string& argument = "0") {
-  const files::Finished run = run_tool(scratch, {"prlimit", "--cpu=1", "--core=0", "./native", argument});
-  return run.succeeded() ? std::optional(run.output) : std::nullopt;
+struct Native {
+  std::string checksum_line;
+  uint64_t total;
+};
+
+/// Nothing if it runs on and on, as some of Csmith's programs do.
+std::optional<Native> run_natively(const Scratch& scratch, uint32_t secret) {
+  const files::Finished run =
+      run_tool(scratch, {"prlimit", "--cpu=1", "--core=0", "./native", std::to_string(secret)});
+  if (!run.succeeded()) return std::nullopt;
+  const size_t second_line = run.output.find('\n') + 1;
+  return Native{run.output.substr(0, second_line), std::stoull(run.output.substr(second_line))};
 }
 
 /// The first line of the message, without its place and numbers.
@@ -33,6 +40,7 @@ std::string reason_of(const Error& refusal) {
 }
 
 /// Some of its integer globals are changed by a secret byte each. A cheaper checksum keeps the plans small.
+/// The native build prints Csmith's own first, so with a secret of 0 it serves the unchanged program too.
 std::string with_secret_globals(const std::string& text, int seed) {
   static const std::regex kGlobal(R"(static (?:volatile )?u?int\d+_t (g_\d+) = .*)");
   std::vector<std::string> names;
@@ -50,9 +58,14 @@ std::string with_secret_globals(const std::string& text, int seed) {
     #include <lutra.h>
     #include <stdlib.h>
     static uint64_t total;
-    #define transparent_crc(value, name, flag) (total = (total << 5 | total >> 59) ^ (value))
+    #define ADD(value) (total = (total << 5 | total >> 59) ^ (value))
+    #ifdef __LUTRA__
+    #define transparent_crc(value, name, flag) ADD(value)
     #define crc32_gentab()
     #define platform_main_end(checksum, flag)
+    #else
+    #define transparent_crc(value, name, flag) (ADD(value), transparent_crc(value, name, flag))
+    #endif
     #define main random_main
     #include "random.c"
     #undef main
@@ -62,15 +75,14 @@ std::string with_secret_globals(const std::string& text, int seed) {
 }
 
 void check_with_secrets(const Scratch& scratch, int seed, Tally& tally) {
-  const std::string path = scratch.write("secret.c", with_secret_globals(scratch.read("random.c"), seed));
-  compile_natively(scratch, path, {"-I", kCsmithHeaders, "-o", "native"});
-  vm::testing::Trial trial(compile_to_assembly({path}, {.include_folders = {kCsmithHeaders}}));
+  vm::testing::Trial trial(
+      compile_to_assembly({scratch.path("secret.c")}, {.include_folders = {kCsmithHeaders}}));
   uint32_t secret = std::mt19937(seed)() >> 8;
-  std::optional<std::string> expected = native_output(scratch, std::to_string(secret));
-  if (!expected) expected = native_output(scratch, std::to_string(secret = 0));
+  std::optional<Native> expected = run_natively(scratch, secret);
+  if (!expected) expected = run_natively(scratch, secret = 0);
   trial.set("secret", {secret});
   try {
-    CHECK(trial.run_clear() == vm::testing::Outcome{{{std::stoull(expected.value())}}});
+    CHECK(trial.run_clear() == vm::testing::Outcome{{{expected.value().total}}});
     tally["with secrets, planned"].push_back(seed);
   } catch (const ProgramError& refusal) {
     tally["with secrets, " + reason_of(refusal)].push_back(seed);
@@ -83,15 +95,16 @@ void check_seed(int seed, Tally& tally) {
   REQUIRE_MESSAGE(
       run_tool(scratch, {"csmith", "--seed", std::to_string(seed), "--output", "random.c"}).succeeded(),
       "this test needs the packages csmith and libcsmith-dev");
-  compile_natively(scratch, "random.c", {"-I", kCsmithHeaders, "-o", "native"});
-  const std::optional<std::string> expected = native_output(scratch);
+  scratch.write("secret.c", with_secret_globals(scratch.read("random.c"), seed));
+  compile_natively(scratch, "secret.c", {"-I", kCsmithHeaders, "-o", "native"});
+  const std::optional<Native> expected = run_natively(scratch, 0);
   if (!expected) return tally["endless"].push_back(seed);
   const Program program = Program::load(scratch.path("random.c"), {.include_folders = {kCsmithHeaders}});
   try {
     std::string printed;
     CHECK(simulated(program, {}, Format::Text, {.print = [&](std::string_view text) { printed += text; }}) ==
           "result = 0\n");
-    CHECK(printed == *expected);
+    CHECK(printed == expected->checksum_line);
     tally["simulated"].push_back(seed);
   } catch (const ProgramError& refusal) {
     // With nothing secret, the only reason is a run of more steps than the limit.

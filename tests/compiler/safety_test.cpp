@@ -1,23 +1,9 @@
 #include <cstdlib>
 
 #include "tests/compiler/support.h"
-#include "tests/vm/support/harness.h"
 
 namespace lutra::test {
 namespace {
-
-/// The line of the fault for an input, alike in the interpreter and in a plan; 0 for none.
-uint32_t fault_line(vm::testing::Trial& trial, uint64_t input) {
-  trial.set("n", {input});
-  const vm::testing::Outcome outcome = trial.interpret();
-  CHECK(trial.run_clear() == outcome);
-  return outcome.fault;
-}
-
-std::string assembly_of_text(std::string_view text) {
-  const Scratch scratch;
-  return compile_to_assembly({scratch.write("source.c", text)});
-}
 
 TEST_CASE("a bad access is a fault at its line, even one that an optimiser would drop") {
   vm::testing::Trial trial(assembly_of_text(R"(#include <assert.h>
@@ -141,6 +127,20 @@ TEST_CASE("bad source gets clang's diagnostics, and one past a limit a plain ref
   compile("int f(int x) { if (x = 2) return 1; return 0; }",
           {.warn = [&](const std::string& text) { warnings += text; }});
   check_has(warnings, "source.c:1:22: warning:");
+}
+
+TEST_CASE("a compiler that is ended is said to be so, and the program is not blamed") {
+  const Scratch scratch;
+  for (const auto& [command, cause] : {std::pair{"kill -KILL $$", "killed from outside"},
+                                       {"kill -BUS $$", "Bus error"},
+                                       {"kill -XCPU $$", "limit of 30 s"},
+                                       {"exit 3", "out of memory"}}) {
+    const std::string path = scratch.write("lutra-cc", fmt::format("#!/bin/sh\nulimit -c 0\n{}\n", command));
+    std::filesystem::permissions(path, std::filesystem::perms::owner_all);
+    ::setenv("LUTRA_CC", path.c_str(), 1);
+    check_has(refusal_of("int f(void) { return 0; }"), cause);
+    ::unsetenv("LUTRA_CC");
+  }
 }
 
 TEST_CASE("with no compiler, compiling names the packages") {

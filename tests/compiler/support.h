@@ -4,6 +4,7 @@
 
 #include "files/process.h"
 #include "tests/api/support.h"
+#include "tests/vm/support/harness.h"
 
 namespace lutra::test {
 
@@ -23,6 +24,19 @@ inline std::string result_of(const Program& program, std::initializer_list<std::
 /// Why the text does not compile, or why the check refuses it.
 inline std::string refusal_of(std::string_view text, const CompileOptions& options = {}) {
   return message_of<ProgramError>([&] { machine().cost(compile(text, options)); });
+}
+
+/// The line of the fault for an input, alike in the interpreter and in a plan; 0 for none.
+inline uint32_t fault_line(vm::testing::Trial& trial, uint64_t input) {
+  trial.set("n", {input});
+  const vm::testing::Outcome outcome = trial.interpret();
+  CHECK(trial.run_clear() == outcome);
+  return outcome.fault;
+}
+
+inline std::string assembly_of_text(std::string_view text, const std::string& name = "source.c") {
+  const Scratch scratch;
+  return compile_to_assembly({scratch.write(name, text)});
 }
 
 /// Finds the program along the PATH, and runs it in `scratch`.

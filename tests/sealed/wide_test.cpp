@@ -134,6 +134,9 @@ TEST_CASE("addresses seal, and fault where the source does") {
            "call 1f\ncall 1f\njmp 2f\n1: alloca p, 7\nload x, p, 3\nstore w0, p, k\nret\n2:",
            ("mov k, 0\ncall 1f\nmov k, p\ncall 1f\njmp 2f\n1: alloca p, 4\ncdup k, w1, k\nbz k, 3f\nload x, "
             "k\n3: load x, p\nret\n2:"),
+           "alloca p, 8\ncdup k, w1, p\ndealloca k\ndealloca address(b)\nload x, p",
+           ("mov r1, 0\n1: alloca p, 4\ncsel k, w1, k, p\nbnz r1, 2f\nmov k, p\n2: load x, k\nstore w0, p\n"
+            "dealloca p\nadd r1, r1, 1\nblt r1, 2, 1b"),
            "call 1f\njmp 2f\n.bound 3\n1: bz k, 3f\nsub k, k, 1\ncall 1b\nadd x, x, 5\n3: ret\n2:",
        }) {
     const std::string source = fmt::format("{}{}\nst out, x", kPointing, body);
@@ -151,6 +154,12 @@ TEST_CASE("what bytecode cannot do is refused with its line") {
   test::check_has(refusal("nop\nalloc p, 4"),
                   "w.lasm:3:1: error: cannot seal this: a sealed program has no heap");
   test::check_has(refusal("call f\nhalt\nf: alloca p, p\nret"), "w.lasm:2:1: note: called from here");
+  for (const char* turn :
+       {"nop", "bz r1, 2f\ndealloca p\n2:", "mov p, 0\ndealloca p", "call f\ndealloca p"}) {
+    const std::string loop =
+        fmt::format("1: alloca p, 4\n{}\nadd r1, r1, 1\nblt r1, 3, 1b\nhalt\nf: mov p, 0\nret", turn);
+    test::check_has(refusal(loop.c_str()), "lays out its memory beforehand");
+  }
   CHECK(check_against_source(".reg u64 p\nhalt\nalloc p, 4", 1) == 0);
 }
 

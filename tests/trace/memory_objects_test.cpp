@@ -71,6 +71,17 @@ TEST_CASE("null, dangling and read-only addresses fault") {
   CHECK(outcome_for(".const u32 a = 1\nstore value, address(a)", 0) == -2);
 }
 
+TEST_CASE("dealloca ends only an alloca, and allocsize measures only an alloc") {
+  const std::string ended = "alloca q, 4\ncdup p, r0, q\ndealloca p\nload value, q";
+  CHECK(outcome_for(ended, 0) == 0);
+  CHECK(outcome_for(ended, 1) == -4);
+  CHECK(outcome_for("alloc p, 4\ndealloca p\nload value, p", 0) == 0);
+  CHECK(outcome_for("1: alloca p, 1 << 20\ndealloca p\nadd r1, r1, 1\nblt r1, 99, 1b", 0) == 0);
+  const std::string measured = "alloc p, 5\nalloca q, 7\ncsel p, r0, p, q\nallocsize p, p\ntrunc value, p";
+  CHECK(outcome_for(measured, 0) == 0);
+  CHECK(outcome_for(measured, 1) == 5);
+}
+
 TEST_CASE("bytes are little-endian at any width and alignment") {
   const std::string body =
       "alloc p, 12\nmov q, 0x0807060504030201\nstore q, p, 1\nand i, i, 3\nload value, p, i";

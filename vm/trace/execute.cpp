@@ -136,13 +136,22 @@ void Tracer::use_bit_array(const isa::Instruction& instruction) {
 /// Says whether the path goes on.
 bool Tracer::use_pointer(const isa::Instruction& instruction, Event& event) {
   using enum isa::Op;
+  using enum MemoryMap::Region::Kind;
   const Pointers pointers(memory_, current_.memory, calculator());
-  if (instruction.op == Free) return require(pointers.free(operand(instruction.sources[0])), 8);
+  if (instruction.op == Free) return require(pointers.release(operand(instruction.sources[0]), Heap), 8);
   if (instruction.op == Advance) {
     current_.write(instruction.destination,
                    pointers.advance(operand(instruction.sources[0]), operand(instruction.sources[1])));
   } else if (instruction.op == Alloca || instruction.op == Alloc) {
     allocate(instruction);
+  } else if (instruction.op == Dealloca) {
+    pointers.release(operand(instruction.sources[0]), Stack);
+    if (current_.calls.empty()) return true;
+    // Or a loop's would pile up, and be copied at each fork.
+    std::vector<uint32_t>& objects = current_.own_frame(current_.calls.size() - 1).objects;
+    while (!objects.empty() && current_.memory.living[objects.back()] == 0) objects.pop_back();
+  } else if (instruction.op == Allocsize) {
+    current_.write(instruction.destination, pointers.size_at(operand(instruction.sources[0])));
   } else {
     return access(instruction, event);
   }

@@ -178,14 +178,22 @@ void Pointers::store(const Access& access, const Datum& value) const {
   }
 }
 
-Datum Pointers::free(const Datum& address) const {
+std::vector<Pointers::Start> Pointers::starts_at(const Datum& address, MemoryMap::Region::Kind kind) const {
   const std::optional<Pointees> listed = pointees(address);
-  Datum is_valid = calculator_.compare(isa::Op::Eq, kWide, address, 0);
+  std::vector<Start> starts;
   for (const uint32_t object : listed ? listed->objects : living_objects(address)) {
-    if (map_[object].kind != MemoryMap::Region::Kind::Heap) continue;
+    if (map_[object].kind == kind)
+      starts.push_back(
+          {object, calculator_.compare(isa::Op::Eq, kWide, address, isa::start_of_object(object))});
+  }
+  return starts;
+}
+
+Datum Pointers::release(const Datum& address, MemoryMap::Region::Kind kind) const {
+  Datum did = calculator_.compare(isa::Op::Eq, kWide, address, 0);
+  for (const auto& [object, hit] : starts_at(address, kind)) {
     const Datum living = memory_.living[object];
-    const Datum hit = calculator_.compare(isa::Op::Eq, kWide, address, isa::start_of_object(object));
-    is_valid = either(is_valid, both(hit, living));
+    did = either(did, both(hit, living));
     const Datum stays = both(living, negated(hit));
     if (stays == 0) {
       map_.release(memory_, object);
@@ -193,7 +201,14 @@ Datum Pointers::free(const Datum& address) const {
       memory_.living.own(object) = stays;
     }
   }
-  return is_valid;
+  return did;
+}
+
+Datum Pointers::size_at(const Datum& address) const {
+  Datum bytes = 0;
+  for (const auto& [object, hit] : starts_at(address, MemoryMap::Region::Kind::Heap))
+    bytes = calculator_.select(both(hit, memory_.living[object]), kWide, map_[object].bytes, bytes);
+  return bytes;
 }
 
 }  // namespace lutra::vm

@@ -31,8 +31,11 @@ class Pointers {
   Datum load(const Access& access, uint8_t width) const;
   void store(const Access& access, const Datum& value) const;
 
-  /// Returns the condition that the address was one to free.
-  Datum free(const Datum& address) const;
+  /// Ends the allocation of that kind which starts at the address. Returns the condition that one did, or
+  /// that the address is null.
+  Datum release(const Datum& address, MemoryMap::Region::Kind kind) const;
+  /// The meaning of `allocsize`.
+  Datum size_at(const Datum& address) const;
 
  private:
   struct Parts {
@@ -40,8 +43,15 @@ class Pointers {
     Datum offset;  ///< Signed, of 64 bits.
   };
 
+  /// An allocation, and the condition that it starts at some address.
+  struct Start {
+    uint32_t object;
+    Datum hit;
+  };
+
   std::optional<Pointees> pointees(const Datum& address) const;
   std::vector<uint32_t> living_objects(const Datum& address) const;
+  std::vector<Start> starts_at(const Datum& address, MemoryMap::Region::Kind kind) const;
   Parts parts_of(const Datum& address, const std::optional<Pointees>& listed) const;
   Datum may_use(uint32_t object, bool writes) const;
   Reach reach_at(uint32_t object, uint8_t size, const Datum& aim, const Datum& offset) const;

@@ -33,9 +33,8 @@ void test(const uint8_t in[16], uint64_t out[32]) {
   *out++ = place(strtok(copy, "- "), copy);
 
   const int c = in[6];
-  *out++ = !isalpha(c) | !isdigit(c) << 1 | !isalnum(c) << 2 | !isspace(c) << 3 | !isupper(c) << 4 |
-           !islower(c) << 5 | !ispunct(c) << 6 | !isxdigit(c) << 7 | !iscntrl(c) << 8 | !isprint(c) << 9 |
-           !isgraph(c) << 10 | !isblank(c) << 11;
+  *out++ = isalpha(c) + isdigit(c) + isalnum(c) + isspace(c) + isupper(c) + islower(c) + ispunct(c) +
+           isxdigit(c) + iscntrl(c) + isprint(c) + isgraph(c) + isblank(c);
   *out++ = toupper(c) << 8 | tolower(c);
 
   uint8_t sorted[4];
@@ -44,6 +43,14 @@ void test(const uint8_t in[16], uint64_t out[32]) {
   memcpy(out++, sorted, 4);
   static const uint8_t kSteps[] = {0, 1, 3, 127, 255};
   *out++ = place(bsearch(in + 12, kSteps, 5, 1, compare_bytes), kSteps);
+
+  uint8_t* grown = realloc(NULL, 11);
+  memcpy(grown, in, 11);
+  grown = realloc(grown, 16);
+  memcpy(grown + 11, in + 11, 5);
+  grown = realloc(grown, 13);
+  memcpy(out++, grown + 5, 8);
+  free(grown);
 
   // The host's functions work on public values.
   for (int k = 1; k < 3; k++) *out++ = 1e9 * (sin(k) + powf(k, 0.5f) + fmod(7.5, k));
