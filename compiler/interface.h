@@ -58,6 +58,7 @@ struct Interface {
 struct Pragma {
   Position position;
   std::string text;
+  uint32_t loop_line = 0;  ///< Where the next loop statement starts.
 };
 
 // What the wrapper defines and declares.

@@ -116,6 +116,31 @@ BITS PUBLIC(divide)(BITS a, BITS b) {
   return OWN(pack_any)(sign, first - second + BIAS - 1, quotient << 1 | (rest != 0));
 }
 
+BITS PUBLIC(ldexp)(BITS a, int more) {
+  if (OWN(is_nan)(a)) return a | QUIET;
+  if (OWN(is_special)(a) | OWN(is_zero)(a)) return a;
+  int exponent;
+  const BITS significand = OWN(normalise)(a, &exponent);
+  const int most = 2 * TOP_EXPONENT;
+  return OWN(pack_any)(a & SIGN,
+                       exponent + (more < -most  ? -most
+                                   : more > most ? most
+                                                 : more),
+                       significand << 2);
+}
+
+// The two results of `frexp`.
+BITS PUBLIC(mantissa)(BITS a) {
+  if (OWN(is_special)(a) | OWN(is_zero)(a)) return OWN(is_nan)(a) ? a | QUIET : a;
+  int exponent;
+  return (a & SIGN) | (ONE - HIDDEN) | (OWN(normalise)(a, &exponent) & (HIDDEN - 1));
+}
+int PUBLIC(power)(BITS a) {
+  int exponent;
+  OWN(normalise)(a, &exponent);
+  return (OWN(is_special)(a) | OWN(is_zero)(a)) ? 0 : exponent - (BIAS - 1);
+}
+
 BITS PUBLIC(sqrt)(BITS a) {
   if (OWN(is_nan)(a)) return a | QUIET;
   if (OWN(is_zero)(a) | (a == INFINITE)) return a;

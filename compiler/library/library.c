@@ -1,5 +1,6 @@
 // The C library of compiled programs. It is compiled like them, and may count on the machine's meanings: a
 // shift by the width or more gives 0, and 0 has as many leading zeros as it has bits.
+#include <errno.h>
 #include <stdarg.h>
 #include <stdbool.h>
 #include <stddef.h>

@@ -33,6 +33,12 @@ typedef struct {
 } div_t;
 div_t div(int a, int b) { return (div_t){a / b, a % b}; }
 
+typedef struct {
+  long quot, rem;
+} ldiv_t;
+ldiv_t ldiv(long a, long b) { return (ldiv_t){a / b, a % b}; }
+ldiv_t lldiv(long long a, long long b) { return ldiv(a, b); }
+
 int atoi(const char* text) {
   bool has_begun = false, is_negative = false;
   int n = 0;
@@ -47,6 +53,61 @@ int atoi(const char* text) {
     has_begun = !is_space(*text);
   }
 }
+
+int* __errno_location(void) {
+  static int error;
+  return &error;
+}
+
+/// 36 for anything but a digit or a letter.
+static int digit_of(char c) { return __lutra_is_digit(c) ? c & 0xf : is_letter(c) ? (c & 0x1f) + 9 : 36; }
+
+/// One walk too. A number that does not fit becomes the nearest that does.
+static unsigned long read_number(const char* text, char** end, int base, bool is_signed) {
+  const char* last = text;
+  const bool may_be_hex = base == 0 || base == 16;
+  bool has_sign = false, is_negative = false, is_too_large = false;
+  int taken = 0;  // Digits and the x of a prefix, counted to 2.
+  unsigned long n = 0;
+  for (;; text++) {
+    if (*text == 0) break;
+    if (taken == 0 && !has_sign && (is_space(*text) | (*text == '+') | (*text == '-'))) {
+      has_sign = !is_space(*text);
+      is_negative = *text == '-';
+      continue;
+    }
+    if (base == 0) base = *text == '0' ? 8 : 10;
+    if (may_be_hex && taken == 1 && n == 0 && (*text | 0x20) == 'x') {
+      base = 16;
+    } else if (digit_of(*text) < base) {
+      is_too_large |= __builtin_mul_overflow(n, (unsigned)base, &n);
+      is_too_large |= __builtin_add_overflow(n, (unsigned)digit_of(*text), &n);
+      last = text + 1;
+    } else {
+      break;
+    }
+    taken = taken == 0 ? 1 : 2;
+  }
+  if (end != NULL) *end = (char*)last;
+  const unsigned long most = is_signed ? (unsigned long)INT64_MAX + is_negative : UINT64_MAX;
+  if (is_too_large | (n > most)) return *__errno_location() = ERANGE, most;
+  return is_negative ? -n : n;
+}
+long strtol(const char* text, char** end, int base) { return read_number(text, end, base, true); }
+long long strtoll(const char* text, char** end, int base) { return strtol(text, end, base); }
+unsigned long strtoul(const char* text, char** end, int base) { return read_number(text, end, base, false); }
+unsigned long long strtoull(const char* text, char** end, int base) { return strtoul(text, end, base); }
+long atol(const char* text) { return strtol(text, NULL, 10); }
+long long atoll(const char* text) { return atol(text); }
+
+// Of <arpa/inet.h>, on a little-endian machine.
+uint32_t htonl(uint32_t n) { return __builtin_bswap32(n); }
+uint32_t ntohl(uint32_t n) { return htonl(n); }
+uint16_t htons(uint16_t n) { return __builtin_bswap16(n); }
+uint16_t ntohs(uint16_t n) { return htons(n); }
+
+/// C++'s `shared_ptr` asks.
+const char __libc_single_threaded = 1;
 
 /// Stable like the host's, and by exchanges of neighbours, so that every address is public.
 void qsort(void* array, size_t count, size_t size, int (*compare)(const void*, const void*)) {
@@ -77,11 +138,6 @@ void* bsearch(const void* key, const void* array, size_t count, size_t size,
   if (order == 0) return middle;
   return order < 0 ? bsearch(key, array, count / 2, size, compare)
                    : bsearch(key, middle + size, (count - 1) / 2, size, compare);
-}
-
-int* __errno_location(void) {
-  static int error;
-  return &error;
 }
 
 // Both streams are printf's.

@@ -3,6 +3,8 @@
 void* memcpy(void* to, const void* from, size_t bytes) { return __builtin_memcpy(to, from, bytes); }
 void* memmove(void* to, const void* from, size_t bytes) { return __builtin_memmove(to, from, bytes); }
 void* memset(void* to, int byte, size_t bytes) { return __builtin_memset(to, byte, bytes); }
+void* mempcpy(void* to, const void* from, size_t bytes) { return (char*)memcpy(to, from, bytes) + bytes; }
+void bcopy(const void* from, void* to, size_t bytes) { memmove(to, from, bytes); }
 void bzero(void* to, size_t bytes) { __builtin_memset(to, 0, bytes); }
 void explicit_bzero(void* to, size_t bytes) { bzero(to, bytes); }
 
@@ -72,6 +74,14 @@ char* strncpy(char* to, const char* from, size_t bytes) {
   }
   return to;
 }
+char* stpncpy(char* to, const char* from, size_t bytes) {
+  return strncpy(to, from, bytes) + strnlen(from, bytes);
+}
+
+size_t strxfrm(char* to, const char* from, size_t bytes) {
+  for (size_t k = 0; k < bytes && (to[k] = from[k]) != 0; k++) continue;
+  return strlen(from);
+}
 
 char* strncat(char* to, const char* from, size_t most) {
   char* end = to + strlen(to);
@@ -110,6 +120,13 @@ char* strrchr(const char* text, int c) {
   }
 }
 
+char* strchrnul(const char* text, int c) {
+  while (*text != (char)c && *text != 0) text++;
+  return (char*)text;
+}
+char* index(const char* text, int c) { return strchr(text, c); }
+char* rindex(const char* text, int c) { return strrchr(text, c); }
+
 static bool is_among(char c, const char* set) {
   for (; *set != 0; set++) {
     if (*set == c) return true;
@@ -132,13 +149,24 @@ char* strpbrk(const char* text, const char* set) {
   return NULL;
 }
 
-char* strstr(const char* text, const char* word) {
+static char* find_text(const char* text, const char* word, bool ignores_case) {
   for (;; text++) {
     for (size_t k = 0;; k++) {
       if (word[k] == 0) return (char*)text;
-      if (word[k] != text[k]) break;
+      if (ignores_case ? tolower((uint8_t)word[k]) != tolower((uint8_t)text[k]) : word[k] != text[k]) break;
     }
     if (*text == 0) return NULL;
+  }
+}
+char* strstr(const char* text, const char* word) { return find_text(text, word, false); }
+char* strcasestr(const char* text, const char* word) { return find_text(text, word, true); }
+
+char* strsep(char** rest, const char* separators) {
+  char* token = *rest;
+  if (token == NULL) return NULL;
+  for (char* at = token;; at++) {
+    if (*at == 0) return *rest = NULL, token;
+    if (is_among(*at, separators)) return *at = 0, *rest = at + 1, token;
   }
 }
 
@@ -160,5 +188,11 @@ char* strtok(char* text, const char* separators) {
 }
 
 char* strdup(const char* text) { return strcpy(malloc(strlen(text) + 1), text); }
+char* strndup(const char* text, size_t most) {
+  const size_t length = strnlen(text, most);
+  return memcpy(malloc(length + 1), text, length);
+}
 
 int ffs(int n) { return __builtin_ffs(n); }
+int ffsl(long n) { return __builtin_ffsl(n); }
+int ffsll(long long n) { return ffsl(n); }

@@ -11,8 +11,9 @@ namespace {
 
 struct SourceLoop {
   llvm::BasicBlock *head, *body;
-  std::vector<llvm::BasicBlock*> entries;
+  std::vector<llvm::Instruction*> entries;  ///< The branches into it.
   llvm::DebugLoc location;
+  bool has_side_entries = false;
   bool is_bounded = false;
 };
 
@@ -24,15 +25,39 @@ bool starts_statement(const llvm::BasicBlock& block) {
 }
 
 /// A loop with no test at its top starts with its body.
-llvm::BasicBlock* body_of(const llvm::Loop& loop) {
-  llvm::BasicBlock* head = loop.getHeader();
-  if (!role_of(*head).ends_with(".cond")) return head;
-  for (llvm::BasicBlock* block = head->getNextNode(); block != nullptr && !starts_statement(*block);
+llvm::BasicBlock* body_of(llvm::BasicBlock& head, llvm::function_ref<bool(llvm::BasicBlock*)> is_inside) {
+  if (!role_of(head).ends_with(".cond")) return &head;
+  for (llvm::BasicBlock* block = head.getNextNode(); block != nullptr && !starts_statement(*block);
        block = block->getNextNode()) {
-    const bool is_body = role_of(*block) == (role_of(*head) == "for.cond" ? "for.body" : "while.body");
-    if (is_body && loop.contains(block)) return block;
+    const bool is_body = role_of(*block) == (role_of(head) == "for.cond" ? "for.body" : "while.body");
+    if (is_body && is_inside(block)) return block;
   }
-  return head;
+  return &head;
+}
+
+/// The statement that `latch` repeats, if LLVM sees no loop in it because a jump leads into its middle, as in
+/// Duff's device.
+std::optional<SourceLoop> loop_with_side_entries(llvm::BasicBlock& latch, const llvm::LoopInfo& found) {
+  const llvm::MDNode* about = latch.getTerminator()->getMetadata(llvm::LLVMContext::MD_loop);
+  if (about == nullptr || about->getNumOperands() < 2) return std::nullopt;
+  llvm::BasicBlock* head = latch.getTerminator()->getSuccessor(0);
+  if (found.isLoopHeader(head) || !starts_statement(*head)) return std::nullopt;
+  std::set<llvm::BasicBlock*> inside = {head};
+  for (llvm::BasicBlock* block = &latch; block != head; block = block->getPrevNode()) {
+    if (block == nullptr) return std::nullopt;
+    inside.insert(block);
+  }
+  SourceLoop loop{head,
+                  body_of(*head, [&](llvm::BasicBlock* block) { return inside.contains(block); }),
+                  {},
+                  llvm::dyn_cast<llvm::DILocation>(about->getOperand(1))};
+  for (llvm::BasicBlock& block : *latch.getParent()) {
+    if (!inside.contains(&block) &&
+        llvm::any_of(llvm::successors(&block), [&](llvm::BasicBlock* to) { return inside.contains(to); }))
+      loop.entries.push_back(block.getTerminator());
+  }
+  loop.has_side_entries = true;
+  return loop;
 }
 
 std::vector<SourceLoop> loops_of(llvm::Function& function) {
@@ -40,10 +65,20 @@ std::vector<SourceLoop> loops_of(llvm::Function& function) {
   const llvm::LoopInfo found(dominators);
   std::vector<SourceLoop> loops;
   for (const llvm::Loop* loop : found.getLoopsInPreorder()) {
-    loops.push_back({loop->getHeader(), body_of(*loop), {}, loop->getStartLoc()});
+    loops.push_back(
+        {loop->getHeader(),
+         body_of(*loop->getHeader(), [&](llvm::BasicBlock* block) { return loop->contains(block); }),
+         {},
+         loop->getStartLoc()});
     for (llvm::BasicBlock* from : llvm::predecessors(loop->getHeader())) {
-      if (!loop->contains(from)) loops.back().entries.push_back(from);
+      if (!loop->contains(from)) loops.back().entries.push_back(from->getTerminator());
     }
+  }
+  // The last branch back to a head is the statement's end.
+  for (llvm::BasicBlock& latch : llvm::reverse(function)) {
+    auto loop = loop_with_side_entries(latch, found);
+    if (loop && std::ranges::count(loops, loop->head, &SourceLoop::head) == 0)
+      loops.push_back(std::move(*loop));
   }
   return loops;
 }
@@ -77,7 +112,12 @@ void apply_macro(const Job& job, llvm::CallInst& call, std::vector<SourceLoop>& 
   for (llvm::BasicBlock* block = call.getParent()->getNextNode(); block != nullptr;
        block = block->getNextNode()) {
     const auto loop = std::ranges::find(loops, block, &SourceLoop::head);
-    if (loop != loops.end()) return add_counter(*loop, call.getArgOperand(0), {&call});
+    if (loop != loops.end()) {
+      llvm::Value* bound = call.getArgOperand(0);
+      const bool may_be_passed = loop->has_side_entries && llvm::isa<llvm::Constant>(bound);
+      return add_counter(*loop, bound,
+                         may_be_passed ? loop->entries : std::vector<llvm::Instruction*>{&call});
+    }
     // This one never comes round.
     if (starts_statement(*block) || role_of(*block) == "while.body") return;
   }
@@ -87,11 +127,12 @@ void apply_macro(const Job& job, llvm::CallInst& call, std::vector<SourceLoop>& 
            "no loop follows this LUTRA_BOUND; put it before one, or use --bound for a recursion");
 }
 
-void apply_pragma(const Position& pragma, uint64_t bound, std::vector<SourceLoop>& loops) {
+/// Its statement may never come round, and then it bounds nothing.
+void apply_pragma(const Pragma& pragma, uint64_t bound, std::vector<SourceLoop>& loops) {
   const auto follows = [&](const SourceLoop& loop) {
-    return !loop.is_bounded && loop.location && loop.location->getFilename() == pragma.file &&
-           loop.location.getLine() >= pragma.line &&
-           loop.head->getParent()->getSubprogram()->getLine() <= pragma.line;
+    return !loop.is_bounded && loop.location && loop.location->getFilename() == pragma.position.file &&
+           loop.location.getLine() >= pragma.position.line && loop.location.getLine() <= pragma.loop_line &&
+           loop.head->getParent()->getSubprogram()->getLine() <= pragma.position.line;
   };
   const auto place_of = [](const SourceLoop& loop) {
     return std::pair(loop.location.getLine(), loop.location.getCol());
@@ -103,10 +144,8 @@ void apply_pragma(const Position& pragma, uint64_t bound, std::vector<SourceLoop
   // A template has the loop in each of its instances.
   for (SourceLoop& loop : loops) {
     if (!follows(loop) || place_of(loop) != nearest) continue;
-    std::vector<llvm::Instruction*> starts;
-    starts.reserve(loop.entries.size());
-    for (llvm::BasicBlock* entry : loop.entries) starts.push_back(entry->getTerminator());
-    add_counter(loop, llvm::ConstantInt::get(llvm::Type::getInt64Ty(loop.head->getContext()), bound), starts);
+    add_counter(loop, llvm::ConstantInt::get(llvm::Type::getInt64Ty(loop.head->getContext()), bound),
+                loop.entries);
   }
 }
 
@@ -135,7 +174,7 @@ void count_bounded_loops(const Job& job, llvm::Module& module, const std::vector
         llvm::StringRef(pragma.text).substr(most + 3).trim().getAsInteger(10, bound)) {
       job.fail(pragma.position, "write this pragma as: loopbound min 1 max 4");
     }
-    apply_pragma(pragma.position, bound, loops);
+    apply_pragma(pragma, bound, loops);
   }
 }
 

@@ -74,6 +74,8 @@ Values Translator::translate_intrinsic(const llvm::IntrinsicInst& call) {
   if (type->isFloatingPointTy() && call.arg_size() > 0) {
     Values arguments;
     for (const llvm::Use& given : call.args()) arguments.push_back(value_of(given));
+    if (which == id::frexp)
+      return {float_function("mantissa", type, arguments), float_function("power", type, arguments)};
     const std::string name = which == id::is_fpclass ? "is_class"
                              : which == id::minnum   ? "fmin"
                              : which == id::maxnum   ? "fmax"

@@ -75,29 +75,50 @@ bool bypass_cleanup(llvm::StoreInst& choice) {
   return true;
 }
 
+/// Whether an instruction is in `scope`, for those whose location can be trusted: that of a test or a branch
+/// may lie outside its statement. So does that of a destructor's call, which its operand tells.
+std::optional<bool> is_inside(const llvm::Instruction& instruction, const llvm::DILocalScope* scope,
+                              const std::vector<llvm::AllocaInst*>& objects) {
+  const auto belongs = [&](const llvm::Value* operand) {
+    return llvm::is_contained(objects, operand) || lies_in(scope_of_variable(*operand), scope);
+  };
+  if (llvm::any_of(instruction.operand_values(), belongs)) return true;
+  const llvm::DILocalScope* own = scope_at(instruction);
+  if (own == nullptr || !instruction.mayReadOrWriteMemory()) return std::nullopt;
+  return lies_in(own, scope);
+}
+
+/// Those from which the next instruction that tells may be inside.
+std::set<llvm::BasicBlock*> blocks_that_start_inside(const llvm::DILocalScope* scope,
+                                                     const std::vector<llvm::AllocaInst*>& objects) {
+  std::set<llvm::BasicBlock*> silent;
+  std::vector<llvm::BasicBlock*> found;
+  for (llvm::BasicBlock& block : llvm::drop_begin(*objects[0]->getFunction())) {
+    std::optional<bool> first;
+    for (auto at = block.begin(); at != block.end() && !first; ++at) first = is_inside(*at, scope, objects);
+    if (!first) silent.insert(&block);
+    if (first == true) found.push_back(&block);
+  }
+  for (size_t k = 0; k < found.size(); ++k) {
+    for (llvm::BasicBlock* before : llvm::predecessors(found[k])) {
+      if (silent.erase(before) > 0) found.push_back(before);
+    }
+  }
+  return {found.begin(), found.end()};
+}
+
 /// Clang marks neither a compound literal, nor a variable that follows a label or that a jump can pass. They
 /// live while control is in `scope`, as the instructions' locations tell.
-void mark_by_locations(const std::vector<llvm::AllocaInst*>& objects, const llvm::DILocalScope* scope) {
+void mark_by_locations(const llvm::DILocalScope* scope, const std::vector<llvm::AllocaInst*>& objects) {
   llvm::Function& function = *objects[0]->getFunction();
-  // A destructor's call is placed just outside the block of its variable.
-  const auto is_inside = [&](const llvm::Instruction& instruction) -> std::optional<bool> {
-    if (llvm::any_of(instruction.operand_values(), [&](const llvm::Value* operand) {
-          return llvm::is_contained(objects, operand) || lies_in(scope_of_variable(*operand), scope);
-        }))
-      return true;
-    const llvm::DILocalScope* own = scope_at(instruction);
-    return own != nullptr ? std::optional(lies_in(own, scope)) : std::nullopt;
-  };
-  std::set<llvm::BasicBlock*> starts_inside, follows_inside;
-  for (llvm::BasicBlock& block : llvm::drop_begin(function)) {
-    const auto first = llvm::find_if(block, [&](const auto& one) { return is_inside(one).has_value(); });
-    if (first == block.end() || is_inside(*first) == true) starts_inside.insert(&block);
-  }
+  const std::set<llvm::BasicBlock*> starts_inside = blocks_that_start_inside(scope, objects);
+  std::set<llvm::BasicBlock*> follows_inside;
   std::vector<std::pair<llvm::Instruction*, bool>> changes;
   for (llvm::BasicBlock& block : function) {
     bool lives = starts_inside.contains(&block);
     for (llvm::Instruction& instruction : llvm::make_range(block.getFirstNonPHIIt(), block.end())) {
-      if (is_inside(instruction) == !lives) changes.emplace_back(&instruction, lives = !lives);
+      if (is_inside(instruction, scope, objects) == !lives)
+        changes.emplace_back(&instruction, lives = !lives);
     }
     if (!lives &&
         llvm::any_of(llvm::successors(&block), [&](auto* to) { return starts_inside.contains(to); }))
@@ -171,6 +192,8 @@ void mark_lifetimes(llvm::Function& function) {
     const llvm::DILocalScope* scope = scope_of_variable(*object);
     if (object->getName().starts_with(".compoundliteral") && !object->use_empty())
       scope = scope_at(*llvm::cast<llvm::Instruction>(object->user_back()));
+    // A variable that is returned may be made in the place of the function's result.
+    if (object->getName() == "retval") continue;
     if (function.getSubprogram() == nullptr || scope == function.getSubprogram()) {
       for (llvm::Instruction* marker : markers) marker->eraseFromParent();
     } else if (markers.empty() && scope != nullptr && object->isStaticAlloca() &&
@@ -178,7 +201,7 @@ void mark_lifetimes(llvm::Function& function) {
       unmarked[scope].push_back(object);
     }
   }
-  for (const auto& [scope, objects] : unmarked) mark_by_locations(objects, scope);
+  for (const auto& [scope, objects] : unmarked) mark_by_locations(scope, objects);
   end_arrays_of_variable_length(function);
 }
 

@@ -29,6 +29,14 @@ constexpr auto kMissingKinds = std::to_array<MissingKind>({
     {"rand* srand* drand48 time clock* gettimeofday std::chrono* std::random_device*",
      "'{}' needs the time or chance, and a program has neither; pass such a value as a parameter"},
     {"exit _exit _Exit quick_exit", "'{}' works only if the entry is main; return from the entry instead"},
+    {"sprintf snprintf vsprintf vsnprintf sscanf __isoc99_sscanf strtod strtof atof",
+     "'{}' is not in Lutra's library; pass numbers as parameters of the entry, and return them"},
+    {"_Rb_tree* std::_Rb_tree* std::__detail::_List_node_base* std::__detail::_Prime_rehash_policy* "
+     "std::_Hash_bytes",
+     "maps, sets and lists need '{}', which is not in C++'s headers; use std::array or std::vector"},
+    {"__dynamic_cast", "dynamic_cast is not supported; use a virtual function"},
+    {"__mulsc3 __muldc3 __divsc3 __divdc3",
+     "products and quotients of complex numbers are not supported; write out their parts"},
     {"setjmp _setjmp __sigsetjmp longjmp siglongjmp", "'{}' cannot be used here; return an error value"},
 });
 

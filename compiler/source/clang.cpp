@@ -3,8 +3,11 @@
 #include <fmt/core.h>
 #include <unistd.h>
 
+#include <algorithm>
+#include <cctype>
 #include <csignal>
 #include <cstdlib>
+#include <iterator>
 #include <sstream>
 
 #include "compiler/command.h"
@@ -36,6 +39,14 @@ files::Finished run_clang(const Job& job, const std::string& source, const std::
   }
   if (finished.status != 0) throw ProgramError(finished.errors);
   return finished;
+}
+
+bool has_loop_keyword(std::string line) {
+  std::ranges::replace_if(line, [](unsigned char c) { return std::isalnum(c) == 0 && c != '_'; }, ' ');
+  std::istringstream words(line);
+  return std::any_of(std::istream_iterator<std::string>(words), {}, [](const std::string& word) {
+    return word == "for" || word == "while" || word == "do";
+  });
 }
 
 }  // namespace
@@ -78,6 +89,7 @@ std::string compile_to_bitcode(const Job& job, const std::string& source, const 
 
 std::vector<Pragma> pragmas_of(const Job& job, const std::string& source) {
   std::vector<Pragma> pragmas;
+  size_t answered = 0;
   Position position;
   std::istringstream lines(run_clang(job, source, {"-E"}, "").output);
   for (std::string line; std::getline(lines, line);) {
@@ -90,6 +102,8 @@ std::vector<Pragma> pragmas_of(const Job& job, const std::string& source) {
     if (start != std::string::npos && line.compare(start, 8, "#pragma ") == 0 &&
         !job.is_library(position.file)) {
       pragmas.push_back({position, line.substr(start + 8)});
+    } else if (answered < pragmas.size() && has_loop_keyword(line)) {
+      while (answered < pragmas.size()) pragmas[answered++].loop_line = position.line;
     }
     ++position.line;
   }

@@ -24,28 +24,40 @@ bool is_same_path(const std::string& first, const std::string& second) {
 }
 
 /// The names of the functions that are declared next after each of `marks`, or around it.
-std::set<std::string> functions_at(const Syntax& syntax, const std::vector<Position>& marks) {
+std::set<std::string> functions_at(const Job& job, const Syntax& syntax, const std::vector<Position>& marks) {
   std::set<std::string> names;
   for (const Position& mark : marks) {
+    const auto is_past = [&](const Position& place) {
+      return is_same_path(place.file, mark.file) &&
+             std::pair(place.line, place.column) > std::pair(mark.line, mark.column);
+    };
     const auto found = std::ranges::find_if(syntax.declarations(), [&](CXCursor declaration) {
-      const Position end = end_of(declaration);
-      return declaration.kind == CXCursor_FunctionDecl && is_same_path(end.file, mark.file) &&
-             std::pair(end.line, end.column) > std::pair(mark.line, mark.column);
+      const bool is_function = declaration.kind == CXCursor_FunctionDecl ||
+                               declaration.kind == CXCursor_CXXMethod ||
+                               declaration.kind == CXCursor_FunctionTemplate;
+      const bool is_class = declaration.kind == CXCursor_ClassDecl || declaration.kind == CXCursor_StructDecl;
+      return is_past(end_of(declaration)) &&
+             (is_function || (is_class && !is_past(position_of(declaration))));
     });
-    if (found != syntax.declarations().end()) names.insert(qualified_name(*found));
+    if (found == syntax.declarations().end()) continue;
+    if (found->kind == CXCursor_FunctionDecl) {
+      names.insert(qualified_name(*found));
+    } else if (job.entry.empty()) {
+      job.fail(mark, "a method or a template cannot be the entry; mark a plain function that calls it");
+    }
   }
   return names;
 }
 
-std::vector<Definition> definitions_in(std::span<const Syntax> sources) {
+std::vector<Definition> definitions_in(const Job& job, std::span<const Syntax> sources) {
   std::vector<Definition> definitions;
   for (size_t k = 0; k < sources.size(); ++k) {
     std::vector<Position> tops;
     for (const Pragma& pragma : sources[k].pragmas()) {
       if (pragma.text.starts_with("hls_top")) tops.push_back(pragma.position);
     }
-    const auto for_google = functions_at(sources[k], tops);
-    const auto for_parasol = functions_at(sources[k], sources[k].unknown_attributes("fhe_program"));
+    const auto for_google = functions_at(job, sources[k], tops);
+    const auto for_parasol = functions_at(job, sources[k], sources[k].unknown_attributes("fhe_program"));
     for (const CXCursor cursor : sources[k].declarations()) {
       if (cursor.kind != CXCursor_FunctionDecl || clang_isCursorDefinition(cursor) == 0) continue;
       const std::string name = qualified_name(cursor);
@@ -104,7 +116,7 @@ bool prefer(std::vector<Definition>& candidates, Test passes) {
 }  // namespace
 
 Definition find_entry(const Job& job, std::span<const Syntax> sources) {
-  std::vector<Definition> candidates = definitions_in(sources);
+  std::vector<Definition> candidates = definitions_in(job, sources);
   if (candidates.empty()) job.fail("there is no function to run");
   if (!job.entry.empty()) {
     if (!prefer(candidates, [&](const Definition& f) { return f.name == job.entry; }) &&

@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "compiler/command.h"
+#include "compiler/source/clang.h"
 #include "compiler/source/entry.h"
 #include "compiler/source/members.h"
 #include "isa/object.h"
@@ -45,6 +46,26 @@ std::set<int> encrypted_parameters(const Job& job, const Syntax& syntax, CXCurso
     }
   }
   return marked;
+}
+
+std::string source_text_of(CXType type) {
+  std::string text = text_of(clang_getTypeSpelling(type));
+  constexpr std::string_view kNameless = "(anonymous namespace)::";
+  for (size_t at = 0; (at = text.find(kNameless)) != std::string::npos;) text.erase(at, kNameless.size());
+  return text;
+}
+
+/// Source that instantiates the class templates which the entry's parameters only refer to.
+std::string instantiations_for(CXCursor entry) {
+  std::string text;
+  for (int k = 0; k < clang_Cursor_getNumArguments(entry); ++k) {
+    const CXCursor parameter = clang_Cursor_getArgument(entry, k);
+    const CXType type = clang_getPointeeType(clang_getCanonicalType(clang_getCursorType(parameter)));
+    if (clang_Type_getNumTemplateArguments(type) < 0 || clang_Type_getSizeOf(type) >= 0) continue;
+    text += fmt::format("\n\n{}static_assert(sizeof({}) > 0);", line_directive(position_of(parameter)),
+                        source_text_of(type));
+  }
+  return text;
 }
 
 class ParameterReader {
@@ -102,11 +123,7 @@ class ParameterReader {
  private:
   void shape(Parameter& parameter, CXCursor cursor, CXType type, std::optional<uint64_t> count) const {
     // C++ needs names with their namespaces; in C, a typedef may be a structure's only name.
-    parameter.spelling = text_of(clang_getTypeSpelling(is_cpp_ ? clang_getCanonicalType(type) : type));
-    constexpr std::string_view kNameless = "(anonymous namespace)::";
-    for (size_t at = 0; (at = parameter.spelling.find(kNameless)) != std::string::npos;) {
-      parameter.spelling.erase(at, kNameless.size());
-    }
+    parameter.spelling = source_text_of(is_cpp_ ? clang_getCanonicalType(type) : type);
     const int64_t size = type.kind == CXType_Void ? 1 : clang_Type_getSizeOf(type);
     if (size < 0) {
       job_.fail(parameter.position,
@@ -140,8 +157,14 @@ bool has_parameter(const Interface& interface, const std::string& name) {
 
 }  // namespace
 
-Interface interface_of(const Job& job, std::span<const Syntax> sources) {
-  const Definition entry = find_entry(job, sources);
+Interface interface_of(const Job& job, std::span<Syntax> sources) {
+  Definition entry = find_entry(job, sources);
+  if (const std::string appendix = instantiations_for(entry.cursor); !appendix.empty()) {
+    // The old tree must go before its index does.
+    Syntax again(job, job.sources[entry.source], appendix);
+    std::swap(sources[entry.source], again);
+    entry = find_entry(job, sources);
+  }
   Interface interface{.entry = entry.name, .position = position_of(entry.cursor), .source = entry.source};
   const ParameterReader reader(job, is_cpp_name(job.sources[entry.source]));
   const int count = clang_Cursor_getNumArguments(entry.cursor);

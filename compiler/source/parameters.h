@@ -6,7 +6,8 @@
 
 namespace lutra::compiler {
 
-/// Finds the entry, and reads its parameters. Throws `ProgramError`.
-Interface interface_of(const Job& job, std::span<const Syntax> sources);
+/// Finds the entry, and reads its parameters. A file is read again if the entry needs a template that it
+/// never instantiates. Throws `ProgramError`.
+Interface interface_of(const Job& job, std::span<Syntax> sources);
 
 }  // namespace lutra::compiler

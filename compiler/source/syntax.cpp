@@ -61,7 +61,7 @@ std::optional<std::string> mark_of(CXCursor declaration, std::string_view name) 
   return std::nullopt;
 }
 
-Syntax::Syntax(const Job& job, const std::string& source)
+Syntax::Syntax(const Job& job, const std::string& source, const std::string& appendix)
     : index_(clang_createIndex(0, 0), clang_disposeIndex), unit_(nullptr, clang_disposeTranslationUnit) {
   std::vector<std::string> command = clang_command(job, source);
   // The other warnings come when it is compiled.
@@ -71,7 +71,7 @@ Syntax::Syntax(const Job& job, const std::string& source)
   for (const std::string& word : command) words.push_back(word.c_str());
   // A name that starts like an option is given as a path, and keeps its name through #line.
   const std::string path = source.starts_with('-') || source.starts_with('@') ? "./" + source : source;
-  const std::string text = line_directive({source}) + job.text_of(source);
+  const std::string text = line_directive({source}) + job.text_of(source) + appendix;
   CXUnsavedFile file{path.c_str(), text.data(), text.size()};
   CXTranslationUnit unit = nullptr;
   // A crash is then a signal, which the caller explains.

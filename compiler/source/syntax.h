@@ -29,8 +29,8 @@ std::optional<std::string> mark_of(CXCursor declaration, std::string_view name);
 
 class Syntax {
  public:
-  /// Throws `ProgramError` with clang's own diagnostics.
-  Syntax(const Job& job, const std::string& source);
+  /// Throws `ProgramError` with clang's own diagnostics. `appendix` is read after the last line.
+  Syntax(const Job& job, const std::string& source, const std::string& appendix = "");
 
   /// Everything declared outside functions, classes and the system's headers.
   const std::vector<CXCursor>& declarations() const { return declarations_; }

@@ -58,6 +58,17 @@ std::vector<FloatOperation<Real>> float_operations() {
           OPERATION(isnan(a) | isinf(a) << 1 | isfinite(a) << 2 | isnormal(a) << 3 | signbit(a) << 4 |
                     fpclassify(a) << 5),
           OPERATION(sizeof a == 4 ? bits_of_result(double(a)) : bits_of_result(float(a))),
+          OPERATION(ldexp(a, n & 1 ? int(n >> 1) % 70 : int(n >> 1))),
+          OPERATION([&] {
+            int power = 0;
+            const Real part = frexp(a, &power);
+            return n & 1 ? part : Real(power);
+          }()),
+          OPERATION([&] {
+            Real whole = 0;
+            const Real part = modf(isnan(a) ? 1 : a, &whole);
+            return n & 1 ? part : whole;
+          }()),
           OPERATION(Real(n)),
           OPERATION(Real(uint64_t(n))),
           OPERATION(Real(int32_t(n))),

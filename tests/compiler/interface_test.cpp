@@ -107,6 +107,36 @@ TEST_CASE("programs for Parasol, Google's transpiler and timing analysers compil
   check_has(result_of(google, {"s=abCde"}), "fault at 10");
 }
 
+TEST_CASE("a loopbound is for the next loop statement, whatever its form") {
+  const Program program = compile(R"(int f(unsigned n) {
+      int sum = 0, turns = (n + 1) / 2;
+      _Pragma("loopbound min 1 max 1")
+      do sum++; while (0);
+      for (int k = 0; k < 5; k++) sum++;
+      switch (n % 2) {
+        case 0: _Pragma("loopbound min 1 max 3")
+          do { sum += 10; case 1: sum += 10; } while (--turns > 0);
+      }
+      return sum;
+    })");
+  CHECK(result_of(program, {"n=5"}) == R"({"result": 56})");
+  CHECK(result_of(program, {"n=6"}) == R"({"result": 66})");
+  check_has(result_of(program, {"n=8"}), "fault at 8");
+}
+
+TEST_CASE("a method that is marked as the entry is refused, and not passed over") {
+  check_has(
+      refusal_of("struct A {\n#pragma hls_top\nint f(int n) { return n; } };\nint g(int n) { return n; }",
+                 kCpp),
+      "source.cpp:2:");
+}
+
+TEST_CASE("a parameter may refer to a template that nothing instantiates") {
+  const Program program =
+      compile("#include <array>\nint f(const std::array<int, 2> &a, int n) { return n; }", kCpp);
+  CHECK(result_of(program, {"a=1,2", "n=3"}) == R"({"result": 3})");
+}
+
 TEST_CASE("several files link, and -S assembles to the same object") {
   const Scratch scratch;
   std::filesystem::create_directory(scratch.path("headers"));

@@ -64,6 +64,31 @@ TEST_CASE("a reference to a temporary dangles after its statement, unless it pro
   CHECK(trial.interpret() == vm::testing::Outcome{{{13}}});
 }
 
+TEST_CASE("a compound literal lasts through the whole statement that it heads") {
+  const Program program = compile(R"(int f(void) {
+      int *p, sum = 0, k = 0;
+      for (p = &(int){0}; *p < 3; p = &(int){*p + 1}) sum += *p;
+      for (p = 0; sum += p ? *p : 0, p = &(int){k}, k < 3;) k++;
+      while (p = &(int){k}, k-- > 0 && *p) sum += *p;
+      if ((p = (int[]){1, 2})[0]) sum += p[1]; else sum += p[0];
+      switch (*(p = &(int){2})) { case 1: break; case 2: sum += *p; }
+      { p = k ? (int[]){1} : (int[]){2}; { int z = 1; sum += z; } for (int j = 0; j < 2; j++) sum += *p; }
+      return sum;
+    })");
+  CHECK(result_of(program, {}) == R"({"result": 19})");
+}
+
+TEST_CASE("a block's local that is returned lasts until it has been") {
+  const Program program = compile(R"(struct pair { int a, b; } *seen;
+    static struct pair make(int n) {
+      if (n > 1) { struct pair made = {n, 1}; seen = &made; return made; }
+      return (struct pair){2, 3};
+    }
+    int f(int n) { return make(n).a; })");
+  CHECK(result_of(program, {"n=7"}) == R"({"result": 7})");
+  CHECK(result_of(program, {"n=0"}) == R"({"result": 2})");
+}
+
 TEST_CASE("an array of variable length is freed at each turn, and what alloca gives is not") {
   const Program program = compile(R"(int f(int n) {
       int size = 1 << 20, *kept;

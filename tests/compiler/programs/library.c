@@ -1,3 +1,5 @@
+#define _GNU_SOURCE
+#include <arpa/inet.h>
 #include <ctype.h>
 #include <math.h>
 #include <stdlib.h>
@@ -31,6 +33,17 @@ void test(const uint8_t in[16], uint64_t out[32]) {
   strncat(strncpy(copy, text, 6), word, 1);
   memcpy(out++, copy, 8);
   *out++ = place(strtok(copy, "- "), copy);
+  char* rest = strcpy(copy, text);
+  strsep(&rest, "-b");
+  *out++ = place(rest, copy) + 8 * place(stpncpy(copy, text, 3), copy) + 64 * place(strchrnul(text, 'a'), text) +
+           512 * place(strcasestr(text, word), text);
+
+  char number[5] = {0};
+  for (int k = 0; k < 4; k++) number[k] = "0x19- F0"[in[12 + k] & 7];
+  *out++ = strtol(number, &rest, 0);
+  *out++ = place(rest, number) + 8 * strtoul(number, NULL, 16);
+  *out++ = strtol("-99999999999999999999", NULL, 10) + strtoul("18446744073709551616", NULL, 10);
+  *out++ = htonl(INPUT(uint32_t, 0)) + ntohs(in[4]);
 
   const int c = in[6];
   *out++ = isalpha(c) + isdigit(c) + isalnum(c) + isspace(c) + isupper(c) + islower(c) + ispunct(c) +
