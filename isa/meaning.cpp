@@ -4,6 +4,7 @@
 #include <bit>
 #include <cmath>
 #include <stdexcept>
+#include <type_traits>
 #include <utility>
 
 #include "isa/instructions.h"
@@ -11,30 +12,35 @@
 namespace lutra::isa {
 namespace {
 
-/// Holds every sum, signed product and shifted value of 64-bit operands.
-using Wide = __int128;
+template <class Wide>
+Wide unsigned_product(Wide a, Wide b) {
+  using Natural = std::conditional_t<sizeof(Wide) == 8, uint64_t, unsigned __int128>;
+  return static_cast<Wide>(static_cast<Natural>(a) * b);
+}
 
-Wide unsigned_product(Wide a, Wide b) { return static_cast<Wide>(static_cast<unsigned __int128>(a) * b); }
-
-Wide rotated_left(uint64_t value, unsigned count, unsigned width) {
+uint64_t rotated_left(uint64_t value, unsigned count, unsigned width) {
   return count == 0 ? value : value << count | value >> (width - count);
 }
 
-/// Dividing in 128 bits is several times slower, and only 64-bit operands can need it.
-bool are_short(Wide a, Wide b) {
-  return a == static_cast<int64_t>(a) && b == static_cast<int64_t>(b) && b != -1;
-}
-
+/// Dividing in more bits is several times slower, and only the widest operands can need them.
+template <class Wide>
 Wide quotient(Wide a, Wide b) {
-  return b == 0 ? -1 : are_short(a, b) ? static_cast<int64_t>(a) / static_cast<int64_t>(b) : a / b;
+  using Half = std::conditional_t<sizeof(Wide) == 8, int32_t, int64_t>;
+  const bool are_short = a == static_cast<Half>(a) && b == static_cast<Half>(b) && b != -1;
+  return b == 0 ? -1 : are_short ? static_cast<Half>(a) / static_cast<Half>(b) : a / b;
 }
-Wide remainder_of(Wide a, Wide b) { return a - b * quotient(a, b); }
-
-Wide sigmoid(double x, Wide highest) {
-  return std::min<Wide>(static_cast<int64_t>(std::floor(256 / (1 + std::exp(-x)) + 0.5)), highest);
+template <class Wide>
+Wide remainder_of(Wide a, Wide b) {
+  return a - b * quotient(a, b);
 }
 
-/// The result, before it wraps to the destination's width.
+int64_t sigmoid(double x, int64_t highest) {
+  return std::min(static_cast<int64_t>(std::floor(256 / (1 + std::exp(-x)) + 0.5)), highest);
+}
+
+/// The result, before it wraps to the destination's width. `Wide` is twice as wide as the operands, so that
+/// it holds every sum, signed product and shifted value.
+template <class Wide>
 [[gnu::always_inline]] inline Wide unwrapped(Op op, const Signature& signature, const Arguments& arguments) {
   const unsigned width = signature.operands[0];
   const Wide a = arguments[0], b = arguments[1], c = arguments[2];
@@ -65,8 +71,8 @@ Wide sigmoid(double x, Wide highest) {
     case Op::Mod:     return remainder_of(a, b);
     case Op::Sdiv:    return quotient(signed_a, signed_b);
     case Op::Smod:    return remainder_of(signed_a, signed_b);
-    case Op::Div4:    return quotient(a, b & 15);
-    case Op::Mod4:    return remainder_of(a, b & 15);
+    case Op::Div4:    return quotient<Wide>(a, b & 15);
+    case Op::Mod4:    return remainder_of<Wide>(a, b & 15);
     case Op::And:     return a & b;
     case Op::Or:      return a | b;
     case Op::Xor:     return a ^ b;
@@ -96,7 +102,7 @@ Wide sigmoid(double x, Wide highest) {
     case Op::Hi:      return a >> signature.width;
     case Op::Pack:    return a << width | b;
     case Op::Smulw:   return signed_a * signed_b;
-    case Op::Qmul:    return signed_a * signed_b >> (signature.operands[2] == 0 ? width / 2 : std::min<Wide>(c, 127));
+    case Op::Qmul:    return signed_a * signed_b >> (signature.operands[2] == 0 ? width / 2 : std::min<Wide>(c, 8 * sizeof(Wide) - 1));
     case Op::Sigmoid: return sigmoid(static_cast<double>(signed_a) / (width == 8 ? 16 : 256), ones);
     default:          throw std::invalid_argument("the instruction does not compute a value from its operands");
   }
@@ -104,18 +110,18 @@ Wide sigmoid(double x, Wide highest) {
 }
 
 /// With the instruction known at compile time, the loop holds only its own case.
-template <Op kOp>
+template <class Wide, Op kOp>
 void evaluate_all(Signature signature, std::span<uint64_t> results, std::array<const uint64_t*, 3> operands) {
   for (size_t i = 0; i < results.size(); ++i) {
-    const Wide result = unwrapped(kOp, signature, {operands[0][i], operands[1][i], operands[2][i]});
+    const Wide result = unwrapped<Wide>(kOp, signature, {operands[0][i], operands[1][i], operands[2][i]});
     results[i] = static_cast<uint64_t>(result) & all_ones(signature.width);
   }
 }
 
-template <size_t... kRows>
+template <class Wide, size_t... kRows>
 constexpr auto loops_of(std::index_sequence<kRows...> /*rows*/) {
-  return std::array{evaluate_all < has_meaning(kInstructions[kRows].op) ? kInstructions[kRows].op
-                                                                        : Op::Nop > ...};
+  return std::array{evaluate_all < Wide,
+                    has_meaning(kInstructions[kRows].op) ? kInstructions[kRows].op : Op::Nop > ...};
 }
 
 struct Relation {
@@ -142,14 +148,17 @@ const Relation& relation_of(Op comparison) {
 }  // namespace
 
 uint64_t evaluate(const Signature& signature, const Arguments& arguments) {
-  return static_cast<uint64_t>(unwrapped(signature.op, signature, arguments)) & all_ones(signature.width);
+  return static_cast<uint64_t>(unwrapped<__int128>(signature.op, signature, arguments)) &
+         all_ones(signature.width);
 }
 
 void evaluate_each(const Signature& signature, std::span<uint64_t> results,
                    const std::array<const uint64_t*, 3>& operands) {
-  static constexpr auto kLoops = loops_of(std::make_index_sequence<kInstructions.size()>());
+  constexpr auto kRows = std::make_index_sequence<kInstructions.size()>();
+  static constexpr std::array kLoops = {loops_of<int64_t>(kRows), loops_of<__int128>(kRows)};
   const auto column = [&](size_t place) { return operands[signature.operands[place] == 0 ? 0 : place]; };
-  kLoops.at(static_cast<size_t>(signature.op))(signature, results, {column(0), column(1), column(2)});
+  kLoops[std::ranges::max(signature.operands) > 32].at(static_cast<size_t>(signature.op))(
+      signature, results, {column(0), column(1), column(2)});
 }
 
 Op negation_of(Op comparison) { return relation_of(comparison).negation; }

@@ -168,6 +168,11 @@ class Graph {
   Value patch(Value page, uint32_t bytes, std::span<const Placed> words);
   Value select_page(Value condition, Value yes, Value no);
 
+  /// For a node that more paths have come to use.
+  void widen_facts(Value secret, const Facts& facts) {
+    nodes_[index_of(secret)].facts = join(nodes_[index_of(secret)].facts, facts);
+  }
+
   /// A node of `other`, from the same line, on `operands` of this graph.
   Value copy(const Graph& other, const Node& node, std::vector<Value> operands);
   /// The same value in `next`, if it is an input's page or an element of one, which need not be carried.

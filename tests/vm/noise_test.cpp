@@ -98,20 +98,20 @@ TEST_CASE("the deepest sum has the noise that the planner allows for") {
 }
 
 TEST_CASE(
-    "the longest chain of selections on one refreshed guard has the noise that the planner allows for") {
+    "the longest chain of selections on two refreshed guards has the noise that the planner allows for") {
   Trial trial(
-      ".input u8 c, x, y[2]\n.output u8 out\nld r0, c\nand r0, r0, 1\nld r1, x\nld r2, y[0]\nld r3, y[1]\n"
-      ".rept 350\ncsel r1, r0, r1, r2\ncsel r1, r0, r1, r3\n.endr\nst out, r1");
+      ".input u8 c, x, y[2]\n.output u8 out\nld r0, c\nand r4, r0, 2\nand r0, r0, 1\nld r1, x\nld r2, "
+      "y[0]\nld r3, y[1]\n"
+      ".rept 350\ncsel r1, r0, r1, r2\ncsel r1, r4, r1, r3\n.endr\nst out, r1");
   trial.job.sources[0].fresh = false;
-  trial.set("c", {1});
+  trial.set("c", {3});
   check_noise(trial);
 }
 
 TEST_CASE("an array that is due for its refresh has the noise that the planner allows for") {
-  Trial trial(
-      ".state u8 v[32]\n.input u8 i, x\nld r1, i\nand r1, r1, 31\nld r2, x\n.rept 120\nst v[r1], r2\n.endr");
+  Trial trial(".state u8 v[65]\n.input u8 i, x\nld r1, i\nld r2, x\n.rept 120\nst v[r1], r2\n.endr");
   trial.job.sources[0].fresh = false;
-  trial.set("i", {31});
+  trial.set("i", {63});
   check_noise(trial);
 }
 
@@ -134,6 +134,8 @@ TEST_CASE("parities of look-ups that share index bits stay within their bounds o
 TEST_CASE("rewritten sums, chains and cones stay within their bounds on equal inputs") {
   for (uint64_t seed = 0; seed < 3; ++seed) check_correlated_noise(accumulator_program(seed, 8, 24), seed);
   check_correlated_noise(chain_program(0, 8, 4), 0);
+  check_correlated_noise(guard_program(1, 8, 40), 1);
+  check_correlated_noise(walk_program(2, 8, 8), 2);
 }
 
 TEST_SUITE("full") {
@@ -143,6 +145,9 @@ TEST_SUITE("full") {
       check_correlated_noise(accumulator_program(seed, 16 << seed % 2, 40), seed);
       check_correlated_noise(chain_program(seed, 16, 3), seed);
       check_correlated_noise(cone_program(seed, 16, 3), seed);
+      check_correlated_noise(guard_program(seed, 8, 70), seed);
+      check_correlated_noise(recurrence_program(seed, 16, 20), seed);
+      check_correlated_noise(walk_program(seed, 8, 12), seed);
     }
   }
 }

@@ -4,7 +4,7 @@
 #include "lutra/error.h"
 #include "tests/vm/support/harness.h"
 #include "tests/vm/support/loop_programs.h"
-#include "vm/optimise/effort.h"
+#include "vm/rewrite/effort.h"
 
 namespace lutra::vm::testing {
 namespace {

@@ -8,7 +8,8 @@ namespace {
 
 using Family = std::string (*)(uint64_t seed, unsigned width, unsigned turns);
 
-/// Some seeds take stored inputs or short windows. Equal inputs reach the ends of every sum's range.
+/// Some seeds take stored inputs or short windows. Equal inputs reach the ends of every sum's range, and
+/// small ones end loops early and match keys.
 void check_family(Family family, uint64_t first, uint64_t count, unsigned most_turns) {
   for (uint64_t seed = first; seed < first + count; ++seed) {
     const unsigned width = std::array{8, 16, 16, 32, 8, 16, 32, 64}[seed % 8];
@@ -17,6 +18,8 @@ void check_family(Family family, uint64_t first, uint64_t count, unsigned most_t
     Trial trial(source, seed);
     trial.job.sources[0].fresh = seed % 7 != 0;
     const uint64_t window = seed % 5 == 0 ? 30 + seed % 200 : Plans::kWindowWeight;
+    REQUIRE(trial.run_clear(window) == trial.interpret());
+    trial.fill_inputs(seed % 16);
     REQUIRE(trial.run_clear(window) == trial.interpret());
     trial.fill_inputs(std::array<uint64_t, 3>{UINT64_MAX, 0x8080808080808080, 0x7f7f7f7f7f7f7f7f}[seed % 3]);
     REQUIRE(trial.run_clear(window) == trial.interpret());
@@ -31,6 +34,13 @@ TEST_CASE("accumulators under conditions and exits give the interpreter's output
 TEST_CASE("sums that are too tall for the ring give the interpreter's outputs") {
   check_family(accumulator_program, 1000, 8, 401);
 }
+TEST_CASE("guards that may imply one another give the interpreter's outputs") {
+  check_family(guard_program, 0, 96, 41);
+}
+TEST_CASE("recurrences and keyed terms give the interpreter's outputs") {
+  check_family(recurrence_program, 0, 48, 23);
+}
+TEST_CASE("walks down trees give the interpreter's outputs") { check_family(walk_program, 0, 24, 19); }
 TEST_CASE("narrow cones give the interpreter's outputs") { check_family(cone_program, 0, 24, 5); }
 
 TEST_SUITE("full") {
@@ -38,6 +48,11 @@ TEST_SUITE("full") {
     check_family(accumulator_program, 10'000, 400, 47);
     check_family(accumulator_program, 20'000, 16, 701);
     check_family(cone_program, 10'000, 200, 9);
+  }
+  TEST_CASE("more guards, recurrences and walks give the interpreter's outputs") {
+    check_family(guard_program, 10'000, 600, 83);
+    check_family(recurrence_program, 10'000, 300, 47);
+    check_family(walk_program, 10'000, 150, 23);
   }
 }
 

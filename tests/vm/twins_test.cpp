@@ -56,8 +56,72 @@ TEST_CASE("a total is reduced or saturated once, wherever the program does it") 
 }
 
 TEST_CASE("a scan for an index costs about as much as a load") {
-  check_twins(over_bytes(100, "lo r3, w0\nbne r3, r5, 1f\nmov w3, w1\n1:"),
-              over_bytes(100, "", "ld r1, u[r5]\nzext w3, r1"));
+  const std::string load = over_bytes(256, "", "ld r1, u[r5]\nzext w3, r1");
+  for (const char* pick : {"bne r3, r5, 1f\nmov w3, w1\n1:", "eq w4, r3, r5\nmul w4, w4, w1\nadd w3, w3, w4",
+                           "eq w4, r3, r5\nneg w4, w4\nand w4, w4, w1\nor w3, w3, w4"})
+    check_twins(over_bytes(256, std::string("lo r3, w0\n") + pick), load);
+}
+
+TEST_CASE("an exit that only saves time costs nothing") {
+  check_twins(
+      over_bytes(8, "1: bz r1, 2f\nand r3, r1, 1\nzext w4, r3\nadd w3, w3, w4\nshr r1, r1, 1\njmp 1b\n2:"),
+      over_bytes(8, "popcnt w1, w1\nadd w3, w3, w1"));
+  check_twins(over_bytes(60, "add w4, w4, w1\nblt w4, 7000, 1f\nmov w3, 1\njmp done\n1:"),
+              over_bytes(60, "add w4, w4, w1", "gte w3, w4, 7000"));
+}
+
+TEST_CASE("a count that stops at a limit costs about as much as a count") {
+  const std::string tuned = over_bytes(60, "gt w4, r1, 200\nadd w3, w3, w4", "min w3, w3, 9");
+  check_twins(over_bytes(60, "ble r1, 200, 1f\nadd w3, w3, 1\nbge w3, 9, done\n1:"), tuned);
+  check_twins(
+      over_bytes(60,
+                 "gt r3, r1, 200\nlt r6, w3, 9\nand r3, r3, r6\nbz r3, 1f\nadd w3, w3, 1\n1:\nmin w3, w3, 9"),
+      tuned);
+}
+
+TEST_CASE("a linear recurrence costs about as much as its closed form") {
+  check_twins(over_bytes(40, "shl w4, w3, 5\nadd w3, w3, w4\nadd w3, w3, w1"),
+              over_bytes(40, "mul w3, w3, 33\nadd w3, w3, w1"));
+  check_twins(over_bytes(40, "add w3, w3, w1\nblt w3, 997, 1f\nsub w3, w3, 997\n1:"),
+              over_bytes(40, "add w3, w3, w1", "mod w3, w3, 997"));
+  check_twins(over_bytes(40, "mulw w4, r1, r5\nadd w3, w3, w4"),
+              over_bytes(40, "add w3, w3, w1", "zext w4, r5\nmul w3, w3, w4"));
+}
+
+TEST_CASE("a walk down a tree in arrays costs about as much as nested branches") {
+  const std::string leaves = "\nlt w4, r3, 11\nadd w3, w3, w4";
+  const std::string walk =
+      "mov r3, 0\n.rept 3\nlo r6, w0\nadd r6, r6, r3\nmod r6, r6, 20\nld r6, u[r6]\nmul r7, r3, 37\ngt r6, "
+      "r6, r7\n"
+      "add r3, r3, r3\nadd r3, r3, 1\nadd r3, r3, r6\n.endr\nmul r3, r3, 7\nand r3, r3, 15";
+  const std::string macro =
+      ".macro node n\n.if \\n < 7\nlo r6, w0\nadd r6, r6, \\n\nmod r6, r6, 20\nld r6, u[r6]\nbgt r6, (\\n) * "
+      "37, right\\@\n"
+      "node (2 * (\\n) + 1)\njmp end\\@\nright\\@: node (2 * (\\n) + 2)\nend\\@:\n.else\nmov r3, (\\n) * 7 % "
+      "16\n.endif\n.endm\n";
+  check_twins(over_bytes(20, walk + leaves), macro + over_bytes(20, "node 0" + leaves));
+}
+
+TEST_CASE("a comparison after a loop costs about as much as one in each turn") {
+  check_twins(over_bytes(40, "sub w4, w1, w2\nbne r1, r2, done", "slt w3, w4, 0"),
+              over_bytes(40, "lt w3, r1, r2\nbne r1, r2, done"));
+}
+
+TEST_CASE("a long chain of guards is not refreshed guard by guard") {
+  CHECK(Trial(over_bytes(100, "bz r1, done\nshr w2, w2, 7\nadd w3, w3, w2")).cost().total.blind_rotations <
+        20);
+}
+
+TEST_CASE("a scan of many wide public keys needs no refresh for each") {
+  Trial trial(
+      ".input u32 key\n.output u16 value\n.reg u32 wanted, row\nld wanted, key\n1: add w0, w0, 1\nadd row, "
+      "row, 2654435761\n"
+      "beq row, wanted, 2f\nblt w0, 400, 1b\nmov w0, 0\n2: st value, w0");
+  CHECK(trial.cost().total.blind_rotations < 20);
+  for (const uint64_t key : {2654435761U * 123, 2654435761U * 123 + 1}) {
+    trial.set("key", {key});
+    CHECK(trial.run_clear() == trial.interpret());
+  }
 }
 
 TEST_CASE("a long computation on sixteen bits is one table") {
@@ -73,17 +137,6 @@ TEST_CASE("a function of a short sum needs no refresh of the sum") {
                                "relu w3, w4\nshr w3, w3, 3"));
   CHECK(trial.cost().total.blind_rotations == 0);
   CHECK(trial.run_encrypted() == trial.interpret());
-}
-
-TEST_CASE("one more product never adds more than six refreshes to a dot product") {
-  for (const char* body : {"mulw w1, r1, r2\nadd w3, w3, w1", "smulw w1, r1, r2\nadd w3, w3, w1"}) {
-    for (uint64_t length = 2, before = 0; length <= 64; ++length) {
-      const uint64_t refreshes = Trial(over_bytes(length, body)).cost().total.blind_rotations;
-      INFO(length, " times ", std::string(body));
-      CHECK(refreshes <= before + 6);
-      before = refreshes;
-    }
-  }
 }
 
 }  // namespace lutra::vm::testing

@@ -6,9 +6,9 @@
 #include "isa/instructions.h"
 #include "runtime/table_backend.h"
 #include "vm/backends/lowering.h"
-#include "vm/optimise/simplify.h"
 #include "vm/plan/cost.h"
 #include "vm/plan/stage.h"
+#include "vm/rewrite/simplify.h"
 
 namespace lutra::vm {
 namespace {

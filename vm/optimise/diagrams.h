@@ -5,7 +5,7 @@
 #include <optional>
 #include <vector>
 
-#include "vm/optimise/effort.h"
+#include "vm/rewrite/effort.h"
 
 namespace lutra::vm {
 

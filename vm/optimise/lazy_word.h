@@ -5,7 +5,7 @@
 #include <vector>
 
 #include "vm/optimise/sums.h"
-#include "vm/optimise/usage.h"
+#include "vm/rewrite/usage.h"
 
 namespace lutra::vm {
 

@@ -11,9 +11,6 @@ namespace {
 
 using isa::Op;
 
-/// About what one bit adds to a tall sum: its CMuxes, and its share of the refreshes.
-constexpr size_t kCmuxesATerm = 8;
-
 /// How many terms more cost as much as to evaluate the sum and refresh its digits.
 size_t terms_spared(const LazyWord& number) {
   unsigned bits = number.columns();
@@ -173,9 +170,13 @@ std::optional<Bit> compare_sums(Words& words, Op comparison, LazyWord& x, LazyWo
 }
 
 bool is_worth_sharing(Words& words, LazyWord& number) {
+  constexpr size_t kMostIdleSources = 16;
   if (is_worth_expanding(words, number)) return true;
-  if (!is_rewritable(number) || number.usage.sums < number.usage.users) return false;
+  if (!is_rewritable(number) || number.usage.sums + number.usage.stores < number.usage.users) return false;
   number.sum->collect(words, number.word.width);
+  // Terms may have cancelled, and words of selectors have nothing that could be cut.
+  if (std::vector<Word>& sources = number.sum->sources; sources.size() > kMostIdleSources)
+    std::erase_if(sources, [&](const Word& source) { return words.composite_bits(source) == 0; });
   const size_t copied = count_powers(*number.sum, 1, number.word.width) + number.sum->sources.size();
   return (number.usage.users - 1) * copied < terms_spared(number);
 }

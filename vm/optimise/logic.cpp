@@ -132,6 +132,10 @@ Bit Words::any(Word& x) {
 }
 
 Word Words::select(Bit condition_bit, const Word& yes, const Word& no, bool bits_wanted) {
+  // A flag that is only moved is its condition's own diagram.
+  if (compose_ && !bits_wanted && yes.value() && no.value() &&
+      std::minmax({*yes.value(), *no.value()}) == std::pair<uint64_t, uint64_t>(0, 1))
+    return Word::of(*yes.value() == 1 ? condition_bit : inverse(condition_bit), yes.width);
   const Edge chooser = condition(condition_bit);
   if (is_constant(chooser)) return chooser == kTrue ? yes : no;
 

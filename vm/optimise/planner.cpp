@@ -3,14 +3,14 @@
 #include <algorithm>
 #include <utility>
 
-#include "vm/optimise/cones.h"
 #include "vm/optimise/lowering.h"
+#include "vm/rewrite/cones.h"
 
 namespace lutra::vm {
 namespace {
 
 /// How deep a cone must be to become a table: long ones alone, and then all that may save a refresh.
-constexpr std::array kConeDepths = {16.0, 2.0};
+constexpr std::array kConeDepths = {kLongConeDepth, 2.0};
 
 /// One way to plan a window.
 struct Candidate {

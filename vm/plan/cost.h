@@ -14,6 +14,8 @@ inline constexpr double kCmuxTime = 22e-6, kExpandBitTime = 170e-6, kRefreshTime
 /// One core's time for a refresh that shares its pass.
 constexpr double refresh_seconds() { return kRefreshTime + kPassTime / runtime::lhe::Evaluator::kMaxBatch; }
 inline constexpr auto kRefreshCmuxes = static_cast<unsigned>(refresh_seconds() / kCmuxTime);
+/// About what one bit adds to a tall sum: its CMuxes, and its share of the refreshes.
+inline constexpr size_t kCmuxesATerm = 8;
 
 /// For a form of that many bits, if it takes a quarter of those in each block that it reads.
 constexpr double weighing_seconds(size_t bits) { return 30e-6 + 0.4e-6 * static_cast<double>(bits); }

@@ -111,6 +111,119 @@ std::string accumulator_program(uint64_t seed, unsigned width, unsigned turns) {
   return writer.loop(turns, "", body, end);
 }
 
+std::string guard_program(uint64_t seed, unsigned width, unsigned turns) {
+  LoopWriter writer(seed, width);
+  const std::string start =
+      writer.fill("ld %10, u[0]\nld %11, v[0]\nld r12, a[0]\nmov r13, 1") +
+      writer.some_of({"", "and %10, %10, $", "shr %10, %10, #", "mov %1, %11", "? %10, $, done"}, 2);
+  const std::vector<std::string> exits = {
+      "bz %10, done",
+      "bz %10, done",
+      "? %10, #, done",
+      "? %0, %11, done",
+      "? %0, $, done",
+      "? %1, %10, done",
+      "lo r8, w15\n? r8, r12, done",
+      "bz r6, done",
+      "? r6, r7, 1f\n? %0, #, done\n1:",
+      "bnz %3, done",
+      "? %0, %11, 1f\nmov %0, 0\nmov %1, 0\nmov %2, 0\nmov %3, #\njmp done\n1:",
+      "ne r8, r6, #\nand r13, r13, r8",
+      "slt r8, %0, %11\nand r13, r13, r8",
+      "gt r8, %0, $\nor r14, r14, r8"};
+  const std::vector<std::string> steps = {"shr %10, %10, #",
+                                          "shr %10, %10, 1",
+                                          "div %10, %10, #",
+                                          "sar %10, %10, 1",
+                                          "sub %8, %10, 1\nand %10, %10, %8",
+                                          "and %8, %10, #\nadd %2, %2, %8",
+                                          "mod %8, %10, #\nxor %2, %2, %8",
+                                          "and %8, %10, 1\nbz %8, 1f\nadd %2, %2, %11\n1: shl %11, %11, 1",
+                                          "and %8, %10, 3\nmul %8, %8, %5\nsub %2, %2, %8",
+                                          "and %8, %4, #\nadd %0, %0, %8",
+                                          "and %8, %4, $\nadd %0, %0, %8",
+                                          "and %8, %5, #\nsub %1, %1, %8",
+                                          "add %0, %0, 1",
+                                          "? r6, r7, 1f\nmov %3, 1\n1:",
+                                          "? r6, 200, 1f\n? %0, #, 1f\nadd %0, %0, 1\n1:",
+                                          "? r6, r7, 1f\nadd %0, %0, 1\nbge %0, #, done\n1:",
+                                          "cdup %8, r13, %5\nadd %2, %2, %8",
+                                          "csel %3, r14, %3, %4",
+                                          "lo r8, w15\nmod r8, r8, 5\nst bins[r8], %5"};
+  std::string body = writer.some_of(exits, 1 + writer.below(4) / 3);
+  body = writer.below(2) == 0 ? body + writer.some_of(steps, 1 + writer.below(4))
+                              : writer.some_of(steps, 1 + writer.below(4)) + body;
+  return writer.loop(turns, start, body, writer.some_of({"", "cdup %1, r13, %1", "csel %0, r14, %0, #"}, 1));
+}
+
+std::string recurrence_program(uint64_t seed, unsigned width, unsigned turns) {
+  LoopWriter writer(seed, width);
+  const uint64_t modulus =
+      3 + writer.below(uint64_t{1} << (writer.below(2) == 0 ? width - 2 : width / 2 - 1));
+  const std::string start =
+      writer.fill(fmt::format(".equ M = {}\nld %10, u[0]\nld %11, v[0]", modulus)) +
+      writer.some_of({"", "and %10, %10, 31", "and %10, %10, 15", "mod %10, %10, 21"}, 1);
+  std::vector<std::string> patterns = {
+      "shl %8, %0, #\nadd %0, %8, %0\nadd %0, %0, %4",
+      "add %8, %0, %1\nmov %0, %1\nsub %1, %8, %5",
+      "add %0, %0, %4\nadd %1, %1, %0",
+      "add %2, %2, @",
+      "neg @, @",
+      "and @, @, 63",
+      "mul %2, %2, #\nand %8, %4, #\nadd %2, %2, %8\nmod %2, %2, M",
+      "mod %8, %5, M\nadd %3, %3, %8\nmod %3, %3, M",
+      "add %1, %1, %3\nmod %1, %1, M",
+      "mod %8, %4, M\nadd %2, %2, M\nsub %2, %2, %8\nmod %2, %2, M",
+      "and %8, %4, 3\nadd %3, %3, %8\nblt %3, M, 1f\nsub %3, %3, M\n1:",
+      "and %8, %4, $\nadd %3, %3, %8\n? %3, M, 1f\nsub %3, %3, M\n1:",
+      "mul %8, %5, %11\nadd %0, %0, %8",
+      "and %8, %4, 127\nmul %8, %11, %8\nmul %8, %8, #\nsub %1, %1, %8",
+      "add %12, %12, #\neq %8, %10, %12\nmul %8, %8, %5\nadd %2, %2, %8",
+      "add %13, %13, 1\neq %8, %10, %13\nneg %8, %8\nand %8, %8, %4\nor %3, %3, %8",
+      "add %14, %14, $\nbne %11, %14, 1f\nxor %0, %0, %14\n1:",
+      "add %14, %14, $\nbne %11, %14, 1f\nmov %1, %14\njmp done\n1:",
+      "add %12, %12, 1\nbne %10, %12, 1f\nadd %0, %0, %5\n1:",
+      "lo r8, w15\nmod r8, r8, 5\nst bins[r8], %0"};
+  if (width > 8) {
+    patterns.insert(
+        patterns.end(),
+        {"zext %8, r10\nzext %9, r6\nadd %8, %8, %9\nmod %8, %8, 23\ntrunc r10, %8\nzext %3, r10",
+         "sext %8, r10\nshl %9, %8, 1\nadd %8, %8, %9\nadd %8, %8, %5\ntrunc r10, %8\nsext %1, r10"});
+  }
+  return writer.loop(turns, start, writer.some_of(patterns, 1 + writer.below(3)));
+}
+
+std::string walk_program(uint64_t seed, unsigned width, unsigned turns) {
+  LoopWriter writer(seed, width);
+  std::string start;
+  for (const char* name : {"feature", "limit", "left", "right"}) {
+    start += fmt::format(".const u8 {}[] = 0", name);
+    for (int node = 1; node < 32; ++node)
+      start += fmt::format(", {}", writer.below(name[1] == 'i' && name[0] == 'l' ? 256
+                                                : name[0] == 'f'                 ? turns + node / 31
+                                                                                 : 32));
+    start += "\n";
+  }
+  const std::string read =
+      writer.some_of({"ld r8, feature[r10]\nld r8, a[r8]\nld r9, limit[r10]\nlt r11, r8, r9",
+                      "ld r8, feature[r10]\nld %8, u[r8]\nsgt r11, %8, $",
+                      "ld r9, limit[r10]\nld r8, b[0]\nslte r11, r8, r9",
+                      "ld r8, feature[r10]\nld r8, b[r8]\nshr r8, r8, #\nmul r9, r10, #\ngte r11, r9, r8"},
+                     1);
+  const std::string step =
+      writer.some_of({"ld r8, left[r10]\nld r9, right[r10]\ncsel r10, r11, r8, r9",
+                      "add r10, r10, r10\nadd r10, r10, r11\nadd r10, r10, 1\nand r10, r10, 31",
+                      "bz r11, 1f\nld r10, left[r10]\njmp 2f\n1: ld r10, right[r10]\n2:"},
+                     1);
+  const std::string leaf = writer.some_of({"", "blt r10, 4, 3f", "ld r8, limit[r10]\nbgt r8, 240, done"}, 1);
+  const std::string body = fmt::format("lo r10, w15\nand r10, r10, 31\n.rept {}\n{}{}{}.endr\n3:\n",
+                                       1 + writer.below(6), read, step, leaf);
+  return writer.loop(turns, start,
+                     body + writer.some_of({"ld r8, limit[r10]\nlt %8, r8, 99\nadd %0, %0, %8",
+                                            "lt %1, r10, r6", "mod r8, r10, 5\nst bins[r8], %4"},
+                                           1));
+}
+
 std::string cone_program(uint64_t seed, unsigned width, unsigned turns) {
   LoopWriter writer(seed, width);
   const std::string start =

@@ -13,6 +13,15 @@ std::string chain_program(uint64_t seed, unsigned width, unsigned turns);
 /// Accumulators under conditions, with early exits, secret indexes, and sums through extensions and shifts.
 std::string accumulator_program(uint64_t seed, unsigned width, unsigned turns);
 
+/// Exits and guards that may or may not imply one another, on values that shrink or grow.
+std::string guard_program(uint64_t seed, unsigned width, unsigned turns);
+
+/// Linear recurrences, remainders, common factors, and terms that one key picks.
+std::string recurrence_program(uint64_t seed, unsigned width, unsigned turns);
+
+/// Walks down trees that are kept in arrays, one in each turn.
+std::string walk_program(uint64_t seed, unsigned width, unsigned turns);
+
 /// A long computation on at most 16 secret bits.
 std::string cone_program(uint64_t seed, unsigned width, unsigned turns);
 

@@ -216,7 +216,7 @@ char letter_of(unsigned width) { return "rwdq"[std::countr_zero(width / 8)]; }
 
 std::string wide_registers(unsigned width) {
   std::string text;
-  for (unsigned number = 0; width > 16 && number < 10; ++number)
+  for (unsigned number = 0; width > 16 && number < 15; ++number)
     text += fmt::format(".reg u{} {}{}\n", width, letter_of(width), number);
   return text;
 }

@@ -4,7 +4,7 @@
 #include <optional>
 #include <vector>
 
-#include "vm/graph.h"
+#include "vm/rewrite/keys.h"
 
 namespace lutra::vm {
 
@@ -22,17 +22,11 @@ struct Difference {
   std::array<Addends, 2> rests;
 };
 
-/// That `secret` has a public value.
-struct Assumption {
-  Value secret = 0;
-  uint64_t bits = 0;
-};
-
 /// Takes the two apart until they have a secret addend in common, and gives up soon. Besides the two
 /// themselves, only sums that `may_open` are taken apart. The first is read under `assumption`.
 std::optional<Difference> find_difference(const Graph& graph, const std::array<Value, 2>& words,
                                           const std::function<bool(Value)>& may_open,
-                                          const std::optional<Assumption>& assumption = std::nullopt);
+                                          const std::optional<KeyTest>& assumption = std::nullopt);
 
 /// `start` plus the addends. `facts` are those of the result.
 Value add_up(Graph& graph, uint8_t width, Value start, const Addends& addends, const Facts& facts = {});

@@ -1,4 +1,4 @@
-#include "vm/optimise/cones.h"
+#include "vm/rewrite/cones.h"
 
 #include <algorithm>
 #include <map>
@@ -7,12 +7,20 @@
 
 #include "isa/instructions.h"
 #include "runtime/lhe/ciphertexts.h"
-#include "vm/optimise/rewriter.h"
+#include "vm/rewrite/rewriter.h"
 
 namespace lutra::vm {
 namespace {
 
+constexpr unsigned kSmallTableBits = 12;
+
 Narrowing narrowing_of(const Node& node) { return narrowing_of(node.facts, node.width); }
+
+std::vector<Value> secrets_of(const Node& node) {
+  std::vector<Value> secrets;
+  std::ranges::copy_if(node.operands, std::back_inserter(secrets), is_secret);
+  return secrets;
+}
 
 bool adds(const Node& node) { return node.is(isa::Op::Add) || node.is(isa::Op::Sub); }
 
@@ -173,9 +181,14 @@ Value index_from(const Graph& old, const std::vector<Value>& inputs, Rewriter& r
 }  // namespace
 
 Cones::Cones(const Window& window) : window_(window), usage_(find_usage(window)) {
-  cones_.reserve(window.graph.nodes().size());
-  for (const Node& node : window.graph.nodes())
-    cones_.push_back(node.is_function() && node.backend <= Backend::Lhe ? cone_of(node) : Cone{});
+  cones_.reserve(usage_.size());
+  whole_cones_.reserve(usage_.size());
+  for (size_t index = 0; index < usage_.size(); ++index) {
+    const Node& node = window.graph.nodes()[index];
+    const bool is_open = usage_[index].users > 0 && node.is_function() && node.backend <= Backend::Lhe;
+    whole_cones_.push_back(is_open ? whole_cone_of(node) : Cone{});
+    cones_.push_back(is_open ? best_cone_of(node, whole_cones_.back()) : Cone{});
+  }
 }
 
 unsigned Cones::bits_of(const std::vector<Value>& inputs) const {
@@ -184,36 +197,65 @@ unsigned Cones::bits_of(const std::vector<Value>& inputs) const {
   return bits;
 }
 
-/// Each operand is an input, or brings its own cone. Of the ways that fit a table, this is the deepest.
-Cones::Cone Cones::cone_of(const Node& node) const {
-  std::vector<Value> secrets;
-  std::ranges::copy_if(node.operands, std::back_inserter(secrets), is_secret);
-  Cone best;
-  std::pair<double, int> best_score = {-1, 0};
-  for (unsigned opened = 0; opened < 1U << secrets.size(); ++opened) {
-    Cone cone;
-    bool possible = true;
-    for (size_t place = 0; place < secrets.size() && possible; ++place) {
-      if ((opened >> place & 1) == 0) {
-        // A cone does not part a sum.
-        possible =
-            !adds(node) || !adds(window_.graph[secrets[place]]) || usage_[index_of(secrets[place])].users > 1;
-        cone.inputs.push_back(secrets[place]);
-        continue;
-      }
-      const Cone& below = cones_[index_of(secrets[place])];
-      possible = !below.inputs.empty();
-      cone.inputs.insert(cone.inputs.end(), below.inputs.begin(), below.inputs.end());
-      cone.depth = std::max(cone.depth, below.depth + depth_between(window_.graph[secrets[place]], node));
+/// Whether it is at most one short operation away from values that no table could make.
+bool Cones::is_on_inputs(Value value) const {
+  const Cone& whole = whole_cones_[index_of(value)];
+  return !whole.inputs.empty() && whole.depth <= 1 && is_flag(window_.graph, value);
+}
+
+/// `below` has the cone of each secret operand, or null for one that is an input.
+Cones::Cone Cones::joined(const Node& node, std::span<const Value> operands,
+                          std::span<const Cone* const> below) const {
+  Cone cone;
+  for (size_t place = 0; place < operands.size(); ++place) {
+    const Node& operand = window_.graph[operands[place]];
+    if (below[place] == nullptr) {
+      // A cone does not part a sum.
+      if (adds(node) && adds(operand) && usage_[index_of(operands[place])].users == 1) return {};
+      cone.inputs.push_back(operands[place]);
+      continue;
     }
-    if (!possible) continue;
-    std::ranges::sort(cone.inputs);
-    cone.inputs.erase(std::ranges::unique(cone.inputs).begin(), cone.inputs.end());
-    const unsigned bits = bits_of(cone.inputs);
-    const std::pair score = {cone.depth, -static_cast<int>(bits)};
-    if (bits <= kMostTabulatedBits && score >= best_score) best = std::move(cone), best_score = score;
+    if (below[place]->inputs.empty()) return {};
+    cone.inputs.insert(cone.inputs.end(), below[place]->inputs.begin(), below[place]->inputs.end());
+    const double step = depth_between(operand, node);
+    cone.depth = std::max(cone.depth, below[place]->depth + step);
+    if (!is_on_inputs(operands[place])) cone.worth = std::max(cone.worth, below[place]->worth + step);
   }
-  return best;
+  std::ranges::sort(cone.inputs);
+  cone.inputs.erase(std::ranges::unique(cone.inputs).begin(), cone.inputs.end());
+  return bits_of(cone.inputs) <= kMostTabulatedBits ? cone : Cone{};
+}
+
+Cones::Cone Cones::whole_cone_of(const Node& node) const {
+  const std::vector<Value> secrets = secrets_of(node);
+  std::array<const Cone*, 3> below = {};
+  for (size_t place = 0; place < secrets.size(); ++place) {
+    const Cone& whole = whole_cones_[index_of(secrets[place])];
+    if (!whole.inputs.empty()) below[place] = &whole;
+  }
+  return joined(node, secrets, below);
+}
+
+/// Each operand is an input, or brings its own cone. Of the ways that fit a table, this is the deepest.
+Cones::Cone Cones::best_cone_of(const Node& node, const Cone& whole) const {
+  // The last few bits of an index make most of a table's CMuxes, and of its planning.
+  const auto is_small = [&](const Cone& cone) {
+    return cone.inputs.size() <= 2 || bits_of(cone.inputs) <= kSmallTableBits;
+  };
+  const std::vector<Value> secrets = secrets_of(node);
+  const auto score = [&](const Cone& cone) {
+    return std::pair(cone.inputs.empty() ? -1 : cone.worth, -static_cast<int>(bits_of(cone.inputs)));
+  };
+  Cone best;
+  for (unsigned opened = 0; opened < 1U << secrets.size(); ++opened) {
+    std::array<const Cone*, 3> below = {};
+    for (size_t place = 0; place < secrets.size(); ++place) {
+      if (opened >> place & 1) below[place] = &cones_[index_of(secrets[place])];
+    }
+    if (Cone cone = joined(node, secrets, below); score(cone) >= score(best) && is_small(cone))
+      best = std::move(cone);
+  }
+  return score(whole) > score(best) && whole.depth >= kLongConeDepth ? whole : best;
 }
 
 /// Such a table can be turned by the sum's terms.

@@ -2,7 +2,7 @@
 
 #include <vector>
 
-#include "vm/graph.h"
+#include "vm/rewrite/expressions.h"
 
 namespace lutra::vm {
 
@@ -15,6 +15,7 @@ class Rewriter {
   Value operator[](Value value) {
     return is_secret(value) ? values_[index_of(value)] : graph.constant(old_.graph.bits_of(value));
   }
+  Condition operator[](Condition condition) { return {(*this)[condition.value], condition.inverted}; }
   /// A secret stays a secret.
   void set(size_t index, Value value) { values_[index] = value; }
 

@@ -4,7 +4,7 @@
 #include <unordered_map>
 #include <vector>
 
-#include "vm/optimise/usage.h"
+#include "vm/rewrite/usage.h"
 
 namespace lutra::vm {
 
@@ -32,16 +32,22 @@ class Algebra {
 
   /// A better form of the old graph's instruction `node`, whose operands have become `x` and `y`.
   std::optional<Value> improve(const Node& node, Value x, Value y);
+  /// The same for a sum that was a selection.
+  Value improve_sum(Value value);
+  bool has_freed_sums() const { return has_freed_sums_; }
 
  private:
   uint64_t highest_of(Value value) const;
   std::optional<Value> unextended(Value value, uint8_t width) const;
   std::optional<Value> narrowed(Value wide, const Node& result);
-  std::optional<Value> reduced_once(Value total, Value limit, const Node& result);
+  std::optional<Value> restored(Value narrow, const Node& result) const;
+  std::optional<Value> limited_once(Value total, Value limit, const Node& result);
+  std::optional<Value> counted_up_to(Value count, Value step, const Node& result);
   std::optional<Value> saturated_once(Value x, Value y, const Node& result);
 
   Graph& graph_;
   const NewUses& uses_;
+  bool has_freed_sums_ = false;
   std::unordered_map<Value, Value> totals_;  ///< Of saturating sums: the same in 64 bits, with no limit.
 };
 

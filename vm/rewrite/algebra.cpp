@@ -1,4 +1,4 @@
-#include "vm/optimise/algebra.h"
+#include "vm/rewrite/algebra.h"
 
 #include <algorithm>
 #include <array>
@@ -6,6 +6,8 @@
 #include <utility>
 
 #include "isa/instructions.h"
+#include "vm/rewrite/supposition.h"
+#include "vm/trace/ranges.h"
 
 namespace lutra::vm {
 
@@ -19,8 +21,10 @@ std::optional<Value> Algebra::improve(const Node& node, Value x, Value y) {
   using isa::Op;
   const uint8_t width = node.width;
   if (node.is(Op::Lo) || node.is(Op::Trunc)) return narrowed(x, node);
+  if (node.is(Op::Zext) || node.is(Op::Sext)) return restored(x, node);
   if (node.is(Op::Add) && x == 0) return y;
   if ((node.is(Op::Add) || node.is(Op::Sub)) && y == 0) return x;
+  if (node.is(Op::Add)) return counted_up_to(x, y, node);
   if (node.is(Op::Addsat)) return saturated_once(x, y, node);
   if ((node.is(Op::Min) || node.is(Op::Smin)) && !is_secret(x)) std::swap(x, y);
   if (is_secret(y)) return std::nullopt;
@@ -33,9 +37,14 @@ std::optional<Value> Algebra::improve(const Node& node, Value x, Value y) {
     if (node.is(Op::Mod) || (node.is(Op::Smod) && is_natural))
       return graph_.apply({Op::And, width, {width, width}}, x, graph_.constant(power - 1), 0, node.facts);
   }
-  if (node.is(Op::Mod) || node.is(Op::Min) || ((node.is(Op::Smod) || node.is(Op::Smin)) && is_natural))
-    return reduced_once(x, y, node);
+  if (node.is(Op::Min) || (node.is(Op::Smin) && is_natural)) return limited_once(x, y, node);
   return std::nullopt;
+}
+
+Value Algebra::improve_sum(Value value) {
+  if (!is_secret(value) || !graph_[value].is(isa::Op::Add)) return value;
+  const Node sum = graph_[value];
+  return counted_up_to(sum.operands[0], sum.operands[1], sum).value_or(value);
 }
 
 uint64_t Algebra::highest_of(Value value) const {
@@ -63,15 +72,25 @@ std::optional<Value> Algebra::narrowed(Value wide, const Node& result) {
     return std::nullopt;
   const auto cut_back = [&](Value operand) {
     const std::optional<Value> narrow = unextended(operand, width);
-    return narrow ? *narrow : graph_.apply({Op::Trunc, width, {sum.width}}, operand);
+    return narrow ? *narrow : compute(graph_, {Op::Trunc, width, {sum.width}}, {operand});
   };
   const Value x = cut_back(sum.operands[0]);
   return graph_.apply({sum.signature()->op, width, {width, width}}, x, cut_back(sum.operands[1]), 0,
                       result.facts);
 }
 
-/// `(a % m + b) % m` is `(a + b) % m` for as long as that cannot overflow, and likewise for `min`.
-std::optional<Value> Algebra::reduced_once(Value total, Value limit, const Node& result) {
+/// What was cut down from this width and lost nothing.
+std::optional<Value> Algebra::restored(Value narrow, const Node& result) const {
+  const Node& cut = graph_[narrow];
+  if ((!cut.is(isa::Op::Trunc) && !cut.is(isa::Op::Lo)) || cut.operand_width(0) != result.width)
+    return std::nullopt;
+  const bool is_signed = result.is(isa::Op::Sext);
+  const Interval span = interval_of(facts_of(graph_, cut.operands[0], result.width), is_signed);
+  return common_wrap(span, cut.width, is_signed) == 0 ? std::optional(cut.operands[0]) : std::nullopt;
+}
+
+/// `min(min(a, m) + b, m)` is `min(a + b, m)` for as long as that cannot overflow.
+std::optional<Value> Algebra::limited_once(Value total, Value limit, const Node& result) {
   if (!graph_[total].is(isa::Op::Add)) return std::nullopt;
   const uint8_t width = result.width;
   const uint64_t room = isa::all_ones(width - isa::is_signed(result.signature()->op));
@@ -86,9 +105,34 @@ std::optional<Value> Algebra::reduced_once(Value total, Value limit, const Node&
       parts[place] = inner.operands[0];
   }
   if (parts == given) return std::nullopt;
-  const Facts facts{.highest = highest_of(parts[0]) + highest_of(parts[1])};
-  const Value sum = graph_.apply({isa::Op::Add, width, {width, width}}, parts[0], parts[1], 0, facts);
+  const Value sum = compute(graph_, isa::Op::Add, width, parts[0], parts[1]);
   return graph_.apply(*result.signature(), sum, limit, 0, result.facts);
+}
+
+/// `n + (c and n < m)` is `min(n + c, m)`, for an n that is at most m.
+std::optional<Value> Algebra::counted_up_to(Value count, Value step, const Node& result) {
+  using isa::Op;
+  const uint8_t width = result.width;
+  const uint64_t limit = highest_of(count);
+  const auto parts =
+      is_secret(count) && is_flag(graph_, step) ? conjuncts_of(graph_, plain(graph_, {step})) : std::nullopt;
+  for (size_t place = 0; parts && place < 2 && limit > 0 && limit < isa::all_ones(width - 1); ++place) {
+    std::optional<Comparison> test = comparison_in(graph_, (*parts)[place]);
+    if (test && is_secret(test->y)) test = test->mirrored();
+    if (!test || test->x != count || is_secret(test->y) || !comparison_in(graph_, (*parts)[1 - place]))
+      continue;
+    const auto is_sure = [&](Op op, Interval counts) {
+      return !where_true(isa::negation_of(op), width, wrapped(counts, width),
+                         facts_of(graph_, test->y, width));
+    };
+    if (!is_sure(test->op, {0, limit - 1}) || !is_sure(isa::negation_of(test->op), {limit, limit})) continue;
+    // Where the count is full, the other condition may be anything: the minimum is the same.
+    const Value sum =
+        compute(graph_, Op::Add, width, count, resized(graph_, flag_of(graph_, (*parts)[1 - place]), width));
+    has_freed_sums_ = true;
+    return compute(graph_, Op::Min, width, sum, graph_.constant(limit));
+  }
+  return std::nullopt;
 }
 
 /// A chain of unsigned saturating additions need saturate only at its end.
@@ -102,13 +146,13 @@ std::optional<Value> Algebra::saturated_once(Value x, Value y, const Node& resul
   if (!goes_on(x)) std::swap(x, y);
   if (width == 64 || !goes_on(x)) return std::nullopt;
   const auto plus = [&](Value total, Value term) {
-    return graph_.apply(Op::Add, 64, total, graph_.apply({Op::Zext, 64, {width}}, term));
+    return compute(graph_, Op::Add, 64, total, compute(graph_, {Op::Zext, 64, {width}}, {term}));
   };
   const std::vector<Value> first = graph_[x].operands;
   const Value before =
-      totals_.contains(x) ? totals_[x] : plus(graph_.apply({Op::Zext, 64, {width}}, first[0]), first[1]);
+      totals_.contains(x) ? totals_[x] : plus(compute(graph_, {Op::Zext, 64, {width}}, {first[0]}), first[1]);
   const Value total = plus(before, y);
-  const Value least = graph_.apply(Op::Min, 64, total, graph_.constant(isa::all_ones(width)));
+  const Value least = compute(graph_, Op::Min, 64, total, graph_.constant(isa::all_ones(width)));
   const Value value = graph_.apply({Op::Trunc, width, {64}}, least, 0, 0, result.facts);
   totals_[value] = total;
   return value;

@@ -1,4 +1,4 @@
-#include "vm/optimise/addends.h"
+#include "vm/rewrite/addends.h"
 
 #include <algorithm>
 
@@ -9,11 +9,11 @@ constexpr unsigned kMostOpened = 48;
 /// From an index to a test of one of its bits there are only a few steps.
 constexpr unsigned kMostFolded = 4;
 
-std::optional<uint64_t> value_under(const Graph& graph, Value value, const Assumption& assumption,
+std::optional<uint64_t> value_under(const Graph& graph, Value value, const KeyTest& assumption,
                                     unsigned steps = kMostFolded) {
   if (!is_secret(value)) return graph.bits_of(value);
-  if (value == assumption.secret) return assumption.bits;
-  if (steps == 0 || value < assumption.secret || !graph[value].signature()) return std::nullopt;
+  if (value == assumption.key) return assumption.bits;
+  if (steps == 0 || value < assumption.key || !graph[value].signature()) return std::nullopt;
   isa::Arguments arguments;
   for (size_t place = 0; place < arguments.size(); ++place) {
     const std::optional<uint64_t> bits =
@@ -29,7 +29,7 @@ std::optional<uint64_t> value_under(const Graph& graph, Value value, const Assum
 // The newest is opened first, so that a shared sum is met on both sides before it would be taken apart.
 std::optional<Difference> find_difference(const Graph& graph, const std::array<Value, 2>& words,
                                           const std::function<bool(Value)>& may_open,
-                                          const std::optional<Assumption>& assumption) {
+                                          const std::optional<KeyTest>& assumption) {
   Difference found;
   std::array<Addends, 2> open = {Addends{{words[0]}}, Addends{{words[1]}}};
   for (unsigned opened = 0; opened < kMostOpened && !open[0].empty() && !open[1].empty(); ++opened) {
@@ -67,8 +67,8 @@ Value add_up(Graph& graph, uint8_t width, Value start, const Addends& addends, c
     if (addend.value == 0) continue;
     start = start == 0 && !addend.negative
                 ? addend.value
-                : graph.apply({addend.negative ? isa::Op::Sub : isa::Op::Add, width, {width, width}}, start,
-                              addend.value, 0, &addend == &addends.back() ? facts : Facts{});
+                : compute(graph, addend.negative ? isa::Op::Sub : isa::Op::Add, width, start, addend.value,
+                          &addend == &addends.back() ? facts : Facts{});
   }
   return start;
 }

@@ -1,4 +1,4 @@
-#include "vm/optimise/usage.h"
+#include "vm/rewrite/usage.h"
 
 #include <algorithm>
 #include <bit>
@@ -14,6 +14,8 @@ bool is_in(const Node& node, isa::Family family) {
 
 /// Whether whole digits of its operands become its own, so that it needs no bit.
 bool moves_digits(const Node& node) { return is_in(node, isa::Family::Move) && !node.is(isa::Op::Sext); }
+
+bool makes_flag(const Node& selection) { return selection.operands[1] <= 1 && selection.operands[2] <= 1; }
 
 bool is_linear_step(const Node& node) {
   return node.is(isa::Op::Add) || node.is(isa::Op::Sub) || node.is(isa::Op::Neg);
@@ -61,8 +63,10 @@ std::vector<Usage> find_usage(const Window& window, bool ready) {
       ++operand.users;
       operand.sums += is_linear_step(node) || takes_high_bits(node);
       operand.selections += arm;
+      operand.stores += stored;
       operand.low_bits = std::max(operand.low_bits, low_bits_needed(graph, node, place, own.low_bits));
-      operand.steers |= is_in(node, isa::Family::Selection) && place == 0;
+      operand.steers |=
+          is_in(node, isa::Family::Selection) && place == 0 && (own.bits_wanted || !makes_flag(node));
       operand.squared |= node.is(isa::Op::Mul) && node.operands[0] == node.operands[1];
       operand.bits_read |= read;
       operand.xored |= node.is(isa::Op::Xor) && !node.is_wiring();

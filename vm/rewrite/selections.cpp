@@ -1,0 +1,101 @@
+#include "vm/rewrite/selections.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "isa/instructions.h"
+#include "vm/rewrite/supposition.h"
+
+namespace lutra::vm {
+
+using isa::Op;
+
+Value Selections::select(Choice choice, uint8_t width, const Facts& facts) {
+  choice.condition = plain(graph_, choice.condition);
+  if (choice.condition.inverted) choice = choice.turned_round();
+  choice.yes = arm_under(choice.condition, choice.yes);
+  choice.no = arm_under(!choice.condition, choice.no);
+  if (const std::optional<Value> extreme = as_extreme(choice, width, facts)) return *extreme;
+  if (const std::optional<Value> sum = as_sum(choice, width, facts)) return *sum;
+  return merged(choice, width, facts);
+}
+
+/// What it comes to, if it is the condition itself or selects on it again.
+Value Selections::arm_under(Condition condition, Value arm) const {
+  const std::optional<Choice> again = choice_of(graph_, arm);
+  if (again && again->condition.value == condition.value)
+    return again->condition == condition ? again->yes : again->no;
+  const Condition own = plain(graph_, {arm});
+  return own.value == condition.value && is_flag(graph_, arm) ? own == condition : arm;
+}
+
+/// `c ? (d ? a : b) : b` is `c and d ? a : b`.
+Value Selections::merged(Choice choice, uint8_t width, const Facts& facts) {
+  for (const Choice& outer : {choice, choice.turned_round()}) {
+    std::optional<Choice> inner = choice_of(graph_, outer.yes);
+    if (!inner || uses_.of(outer.yes).all > 1) continue;
+    if (inner->yes == outer.no) inner = inner->turned_round();
+    if (inner->no != outer.no) continue;
+    choice = {both(graph_, outer.condition, inner->condition), inner->yes, outer.no};
+    break;
+  }
+  return selection(graph_, choice, width, facts);
+}
+
+/// `a < b ? a : b` is `min`, with its operands in the order that lets it share the comparison.
+std::optional<Value> Selections::as_extreme(const Choice& choice, uint8_t width, const Facts& facts) {
+  const Node& test = graph_[choice.condition.value];
+  if (!test.signature() || isa::family_of(test.signature()->op) != isa::Family::Comparison ||
+      test.is(Op::Eq) || test.is(Op::Ne) || test.operand_width(0) != width)
+    return std::nullopt;
+  const Value a = test.operands[0];
+  const Value b = test.operands[1];
+  if (std::minmax(a, b) != std::minmax(choice.yes, choice.no)) return std::nullopt;
+  const isa::Signature comparison = *test.signature();
+  const bool if_less = isa::evaluate(comparison, {0, 1}) != 0;
+  const bool if_equal = isa::evaluate(comparison, {0, 0}) != 0;
+  const bool least = if_less == (choice.yes == a);
+  const Op op = isa::is_signed(comparison.op) ? (least ? Op::Smin : Op::Smax) : (least ? Op::Min : Op::Max);
+  const bool in_order = if_less != if_equal;
+  return graph_.apply({op, width, {width, width}}, in_order ? a : b, in_order ? b : a, 0, facts);
+}
+
+std::optional<Difference> Selections::difference_of(Value x, Value y,
+                                                    const std::optional<KeyTest>& assumption) const {
+  return find_difference(graph_, {x, y}, [&](Value sum) { return uses_.of(sum).others == 0; }, assumption);
+}
+
+/// `c ? s + a : s + b` is `s + (c ? a : b)`, which joins the sum that s belongs to. Where c says which
+/// element an index names, a load at that index is that element: so `t[i] += x` is a term for each.
+std::optional<Value> Selections::as_sum(const Choice& choice, uint8_t width, const Facts& facts) {
+  if (const std::optional<KeyTest> test = key_test_of(graph_, !choice.condition))
+    return as_sum(choice.turned_round(), test, width, facts);
+  std::optional<KeyTest> test = key_test_of(graph_, choice.condition);
+  const auto parts = conjuncts_of(graph_, choice.condition);
+  for (size_t place = 0; parts && place < 2 && !test; ++place) test = key_test_of(graph_, (*parts)[place]);
+  return as_sum(choice, test, width, facts);
+}
+
+std::optional<Value> Selections::as_sum(const Choice& choice, const std::optional<KeyTest>& assumption,
+                                        uint8_t width, const Facts& facts) {
+  std::optional<Difference> found = difference_of(choice.yes, choice.no, assumption);
+  if (!found) return std::nullopt;
+  // A sum that is evaluated anyway is better selected.
+  for (const Value arm : {choice.yes, choice.no}) {
+    if (arm != found->common.value && uses_.of(arm).others > 0) return std::nullopt;
+  }
+  const Addend term = conditional_term(choice.condition, std::move(found->rests), width);
+  return add_up(graph_, width, 0, {found->common, term}, facts);
+}
+
+Addend Selections::conditional_term(Condition condition, std::array<Addends, 2> arms, uint8_t width) {
+  const bool negative =
+      std::ranges::all_of(arms[0], &Addend::negative) && std::ranges::all_of(arms[1], &Addend::negative);
+  for (Addends& arm : arms) {
+    for (Addend& addend : arm) addend.negative ^= negative;
+  }
+  const Value yes = add_up(graph_, width, 0, arms[0]);
+  return {merged({condition, yes, add_up(graph_, width, 0, arms[1])}, width, {}), negative};
+}
+
+}  // namespace lutra::vm
