@@ -4,6 +4,7 @@
 #include <charconv>
 #include <cmath>
 #include <optional>
+#include <span>
 #include <sstream>
 
 #include "cli/arguments.h"
@@ -292,56 +293,62 @@ class Declaration {
   Arguments& to_;
 };
 
-void declare_commands(CLI::App& app, Arguments& to) {
-  const auto command = [&](auto... parts) { return Declaration(app, to, parts...); };
+/// Declaring options is much of the start-up, so only a command that is among the `words` gets them, or that
+/// `generate` may describe.
+void declare_commands(CLI::App& app, Arguments& to, std::span<const char* const> words) {
+  const auto is_given = [&](std::string_view name) { return std::ranges::count(words, name) > 0; };
+  const auto command = [&](Command run, const char* name, const char* summary, const char* example) {
+    const Declaration declaration(app, to, run, name, summary, example);
+    return is_given(name) || is_given("generate") ? std::optional(declaration) : std::nullopt;
+  };
   // clang-format off
-  command(try_command, "try", "Make throw-away keys, then encrypt, run and decrypt", "max.lasm v=3,9,4")
-      .program().values().formats().fold().planning().parameters().stats().force();
-  command(asm_command, "asm", "Assemble source into an object", "max.lasm -D N=16 -o max.lobj")
-      .program().written("-o,--output", to.output, "The object to write").force()
-      .flag("--listing", to.listing, "Print each instruction with its tables")
-      .flag("--interface", to.interface, "Keep the inputs and outputs alone: enough for a client to encrypt with");
-  command(cc_command, "cc", "Compile C or C++ into an object", "sha256.c -o sha256.lobj")
-      .sources().written("-o,--output", to.output, "The object to write").force()
-      .flag("-S", to.emits_assembly, "Write assembly in place of an object; with no -o, print it");
-  command(sim_command, "sim", "Run in the clear", "max.lasm --inputs records.csv --csv")
-      .program().values().formats().fold().max_steps()
-      .flag("--sealed", to.sealed, "Run it as a sealed program, and count its cycles").size_class()
-      .flag("--trace", to.trace, "Show each instruction as it runs")
-      .flag("-v,--verbose", to.verbose, "Show each bounded loop's highest count");
-  command(debug_command, "debug", "Step through a program in the clear, as in gdb", "max.lasm v=3,9,4")
-      .program().values().max_steps();
-  command(cost_command, "cost", "Predict an encrypted run's work and time, with no keys", "max.lasm --dot max.dot")
-      .program().values("FILES_AND_VALUES", "Encrypted files to price in place of fresh inputs, and name=value for each .public input")
-      .json().fold().planning().parameters().written("--dot", to.dot, "Write the graph for Graphviz").force();
-  command(keygen_command, "keygen", "Make public.key, server.key, and secret.key or trustees' keys", "-o keys")
-      .kept("-o,--output", to.output, "The folder to write them in", true, "DIR").force().backends().parameters().trustees();
-  command(encrypt_command, "encrypt", "Encrypt a program's secret inputs", "max.lasm --key keys/public.key v=3,9,4 -o inputs.ct")
-      .program().key("The secret or the public key").values().output("The input file to write").threads()
-      .flag("--partial", to.partial, "Leave inputs out, for other files to give");
-  command(run_command, "run", "Evaluate a program on encrypted inputs", "max.lasm --key server.key inputs.ct -o result.ct")
-      .program().key("The server key")
-      .values("FILES_AND_VALUES", "Input or result files to join, as FILE or FILE:total,payer=payee to pick and rename, and name=value for each .public input")
-      .output("The result to write").fold().planning().stats().checkpoints().cycles();
-  command(decrypt_command, "decrypt", "Print the outputs in a result", "--key keys/secret.key result.ct")
-      .key("The secret key").path("FILE", to.file, "The result", true).formats().beside();
-  command(release_command, "release", "Prepare a result's outputs for trustees to open", "--key server.key result.ct winner -o result.release")
-      .key("The server key").path("RESULT", to.file, "The result", true).operands("NAME", "The outputs to release (all)")
-      .output("The release to write").threads();
-  command(approve_command, "approve", "Show what a release opens, and write a trustee's part", "--key trustee-2.key result.release -o 2.part")
-      .key("The trustee's key").path("FILE", to.file, "The release", true).output("The part to write");
-  command(combine_command, "combine", "Print the outputs in a release, from a quorum's parts", "result.release 1.part 2.part")
-      .path("FILE", to.file, "The release", true).operands("PART", "The parts of a quorum of trustees").formats().beside();
-  command(seal_command, "seal", "Encrypt a program, so that the server runs it unseen", "max.lasm --key keys/secret.key -o max.sealed")
-      .program().key("The secret or the public key").output("The sealed program to write").size_class().threads().max_steps();
-  command(inspect_command, "inspect", "Check a file, and show what is public about it", "result.ct")
-      .path("FILE", to.file, "Any of Lutra's files", true).json();
-  command(params_command, "params", "Show each parameter set, with its security and failure probability", "--search --failure 2^-64 > quick.json")
-      .json().search();
-  command(bench_command, "bench", "Time instructions on secret operands", "add8 mul16 --threads 2")
-      .operands("NAME", "Such as add8, div16 or lut8 (all)").json().backend().parameters();
-  command(generate_command, "generate", "Print shell completion, the manual page or syntax highlighting", "bash")
-      .choice("WHAT", to.file, {"bash", "fish", "man", "vim", "vscode"}, "bash, fish, man, vim or vscode");
+  if (auto it = command(try_command, "try", "Make throw-away keys, then encrypt, run and decrypt", "max.lasm v=3,9,4"))
+    it->program().values().formats().fold().planning().parameters().stats().force();
+  if (auto it = command(asm_command, "asm", "Assemble source into an object", "max.lasm -D N=16 -o max.lobj"))
+    it->program().written("-o,--output", to.output, "The object to write").force()
+        .flag("--listing", to.listing, "Print each instruction with its tables")
+        .flag("--interface", to.interface, "Keep the inputs and outputs alone: enough for a client to encrypt with");
+  if (auto it = command(cc_command, "cc", "Compile C or C++ into an object", "sha256.c -o sha256.lobj"))
+    it->sources().written("-o,--output", to.output, "The object to write").force()
+        .flag("-S", to.emits_assembly, "Write assembly in place of an object; with no -o, print it");
+  if (auto it = command(sim_command, "sim", "Run in the clear", "max.lasm --inputs records.csv --csv"))
+    it->program().values().formats().fold().max_steps()
+        .flag("--sealed", to.sealed, "Run it as a sealed program, and count its cycles").size_class()
+        .flag("--trace", to.trace, "Show each instruction as it runs")
+        .flag("-v,--verbose", to.verbose, "Show each bounded loop's highest count");
+  if (auto it = command(debug_command, "debug", "Step through a program in the clear, as in gdb", "max.lasm v=3,9,4"))
+    it->program().values().max_steps();
+  if (auto it = command(cost_command, "cost", "Predict an encrypted run's work and time, with no keys", "max.lasm --dot max.dot"))
+    it->program().values("FILES_AND_VALUES", "Encrypted files to price in place of fresh inputs, and name=value for each .public input")
+        .json().fold().planning().parameters().written("--dot", to.dot, "Write the graph for Graphviz").force();
+  if (auto it = command(keygen_command, "keygen", "Make public.key, server.key, and secret.key or trustees' keys", "-o keys"))
+    it->kept("-o,--output", to.output, "The folder to write them in", true, "DIR").force().backends().parameters().trustees();
+  if (auto it = command(encrypt_command, "encrypt", "Encrypt a program's secret inputs", "max.lasm --key keys/public.key v=3,9,4 -o inputs.ct"))
+    it->program().key("The secret or the public key").values().output("The input file to write").threads()
+        .flag("--partial", to.partial, "Leave inputs out, for other files to give");
+  if (auto it = command(run_command, "run", "Evaluate a program on encrypted inputs", "max.lasm --key server.key inputs.ct -o result.ct"))
+    it->program().key("The server key")
+        .values("FILES_AND_VALUES", "Input or result files to join, as FILE or FILE:total,payer=payee to pick and rename, and name=value for each .public input")
+        .output("The result to write").fold().planning().stats().checkpoints().cycles();
+  if (auto it = command(decrypt_command, "decrypt", "Print the outputs in a result", "--key keys/secret.key result.ct"))
+    it->key("The secret key").path("FILE", to.file, "The result", true).formats().beside();
+  if (auto it = command(release_command, "release", "Prepare a result's outputs for trustees to open", "--key server.key result.ct winner -o result.release"))
+    it->key("The server key").path("RESULT", to.file, "The result", true).operands("NAME", "The outputs to release (all)")
+        .output("The release to write").threads();
+  if (auto it = command(approve_command, "approve", "Show what a release opens, and write a trustee's part", "--key trustee-2.key result.release -o 2.part"))
+    it->key("The trustee's key").path("FILE", to.file, "The release", true).output("The part to write");
+  if (auto it = command(combine_command, "combine", "Print the outputs in a release, from a quorum's parts", "result.release 1.part 2.part"))
+    it->path("FILE", to.file, "The release", true).operands("PART", "The parts of a quorum of trustees").formats().beside();
+  if (auto it = command(seal_command, "seal", "Encrypt a program, so that the server runs it unseen", "max.lasm --key keys/secret.key -o max.sealed"))
+    it->program().key("The secret or the public key").output("The sealed program to write").size_class().threads().max_steps();
+  if (auto it = command(inspect_command, "inspect", "Check a file, and show what is public about it", "result.ct"))
+    it->path("FILE", to.file, "Any of Lutra's files", true).json();
+  if (auto it = command(params_command, "params", "Show each parameter set, with its security and failure probability", "--search --failure 2^-64 > quick.json"))
+    it->json().search();
+  if (auto it = command(bench_command, "bench", "Time instructions on secret operands", "add8 mul16 --threads 2"))
+    it->operands("NAME", "Such as add8, div16 or lut8 (all)").json().backend().parameters();
+  if (auto it = command(generate_command, "generate", "Print shell completion, the manual page or syntax highlighting", "bash"))
+    it->choice("WHAT", to.file, {"bash", "fish", "man", "vim", "vscode"}, "bash, fish, man, vim or vscode");
   // clang-format on
 }
 
@@ -380,7 +387,7 @@ Arguments parse_arguments(int count, const char* const* words) {
   app.require_subcommand(1);
   app.get_formatter()->label("SUBCOMMAND", "COMMAND");
   app.group("Commands");
-  declare_commands(app, arguments);
+  declare_commands(app, arguments, {words, words + count});
   app.footer("'lutra COMMAND --help' gives a command's options and an example.");
   try {
     app.parse(count, words);
