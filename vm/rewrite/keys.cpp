@@ -16,13 +16,14 @@ using CaseRange = std::ranges::subrange<Cases::const_iterator>;
 class KeyTree {
  public:
   /// With no `otherwise`, only the bits that tell the cases apart are looked at.
-  KeyTree(Graph& graph, Value key, const Cases& cases, std::optional<Value> otherwise, uint8_t width)
+  KeyTree(Graph& graph, Value key, const Cases& cases, const Value* otherwise, uint8_t width)
       : graph_(graph), key_(key), cases_(cases), otherwise_(otherwise), width_(width) {}
 
   /// For a key that is `from` but for its low `bits`.
   std::optional<Value> pick(uint64_t from, unsigned bits) const {
     const auto found = cases_.lower_bound(from);
-    if (found == cases_.end() || found->first - from > isa::all_ones(bits)) return otherwise_;
+    if (found == cases_.end() || found->first - from > isa::all_ones(bits))
+      return otherwise_ ? std::optional(*otherwise_) : std::nullopt;
     if (bits == 0) return found->second;
     const uint64_t half = uint64_t{1} << (bits - 1);
     const std::optional<Value> low = pick(from, bits - 1);
@@ -36,7 +37,7 @@ class KeyTree {
   Graph& graph_;
   Value key_;
   const Cases& cases_;
-  std::optional<Value> otherwise_;
+  const Value* otherwise_;
   uint8_t width_;
 };
 
@@ -105,17 +106,16 @@ Value select_by_key(Graph& graph, Value key, const Cases& cases, Value otherwise
       (size_t{width} / 2 << key_bits) / runtime::lhe::kDegree + key_bits < selections)
     return table_of_cases(graph, key, key_bits, cases, otherwise, width);
   if (selections <= 2 * cases.size() + key_bits / 2 * kRefreshCmuxes)
-    return *KeyTree(graph, key, cases, otherwise, width).pick(0, key_width);
+    return *KeyTree(graph, key, cases, &otherwise, width).pick(0, key_width);
 
   // Far apart, most of the tree would only confirm a key. So the one key that can match is picked, and
   // compared.
   Cases keys;
   for (const uint64_t bits : cases | std::views::keys) keys[bits] = graph.constant(bits);
-  const Value nearest = *KeyTree(graph, key, keys, std::nullopt, key_width).pick(0, key_width);
+  const Value nearest = *KeyTree(graph, key, keys, nullptr, key_width).pick(0, key_width);
   const Value matches = compare(graph, {isa::Op::Eq, key_width, key, nearest});
   return selection(
-      graph, {{matches}, *KeyTree(graph, key, cases, std::nullopt, width).pick(0, key_width), otherwise},
-      width);
+      graph, {{matches}, *KeyTree(graph, key, cases, nullptr, width).pick(0, key_width), otherwise}, width);
 }
 
 }  // namespace lutra::vm

@@ -181,7 +181,8 @@ void Pointers::store(const Access& access, const Datum& value) const {
 std::vector<Pointers::Start> Pointers::starts_at(const Datum& address, MemoryMap::Region::Kind kind) const {
   const std::optional<Pointees> listed = pointees(address);
   std::vector<Start> starts;
-  for (const uint32_t object : listed ? listed->objects : living_objects(address)) {
+  const std::vector<uint32_t> living = listed ? std::vector<uint32_t>() : living_objects(address);
+  for (const uint32_t object : listed ? listed->objects : living) {
     if (map_[object].kind == kind)
       starts.push_back(
           {object, calculator_.compare(isa::Op::Eq, kWide, address, isa::start_of_object(object))});
