@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <vector>
 
 #include "vm/plan/plan.h"
@@ -30,6 +31,13 @@ struct Carry {
     }
   };
 
+  /// The way of planning that was best when they were last compared.
+  struct Precedent {
+    double cone_depth = 0;
+    double seconds_a_node = 0;
+  };
+
+  std::optional<Precedent> precedent;
   std::vector<Value> values;
   std::vector<Form> slots;
   std::vector<Plain> plains;

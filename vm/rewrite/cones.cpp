@@ -1,12 +1,14 @@
 #include "vm/rewrite/cones.h"
 
 #include <algorithm>
+#include <cmath>
 #include <map>
 #include <unordered_map>
 #include <unordered_set>
 
 #include "isa/instructions.h"
 #include "runtime/lhe/ciphertexts.h"
+#include "vm/plan/cost.h"
 #include "vm/rewrite/rewriter.h"
 
 namespace lutra::vm {
@@ -255,7 +257,10 @@ Cones::Cone Cones::best_cone_of(const Node& node, const Cone& whole) const {
     if (Cone cone = joined(node, secrets, below); score(cone) >= score(best) && is_small(cone))
       best = std::move(cone);
   }
-  return score(whole) > score(best) && whole.depth >= kLongConeDepth ? whole : best;
+  return score(whole) > score(best) &&
+                 (whole.depth >= kLongConeDepth || bits_of(whole.inputs) < bits_of(best.inputs))
+             ? whole
+             : best;
 }
 
 /// Such a table can be turned by the sum's terms.
@@ -297,6 +302,20 @@ std::vector<Value> Cones::tops(double depth) const {
     need(tabulated ? cone.inputs : node.operands);
   }
   return found;
+}
+
+Cones::Price Cones::price_of(const std::vector<Value>& tops) const {
+  Price price;
+  for (const Value top : tops) {
+    const unsigned bits = bits_of(cones_[index_of(top)].inputs);
+    const double entries = std::ldexp(1, static_cast<int>(bits));
+    const unsigned digits = narrowing_of(window_.graph[top]).bits / 2;
+    // Many tables repeat themselves, and those of a byte may do without a refresh.
+    const bool is_refreshed = usage_[index_of(top)].bits_read && bits > 8;
+    price.entries += entries;
+    price.cmuxes += digits * (entries / runtime::lhe::kDegree / 2 + is_refreshed * kRefreshCmuxes);
+  }
+  return price;
 }
 
 std::optional<Window> Cones::tabulated(const std::vector<Value>& tops, Effort& effort) const {

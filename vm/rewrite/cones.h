@@ -21,6 +21,11 @@ class Cones {
   /// The values to tabulate, last first: those that are needed, and whose cone is at least `depth` deep. The
   /// unit of that is an operation that the diagrams could compose with the next.
   std::vector<Value> tops(double depth) const;
+  struct Price {
+    double entries = 0;
+    double cmuxes = 0;  ///< About the least that the tables take, with the refreshes of their results.
+  };
+  Price price_of(const std::vector<Value>& tops) const;
   /// The window with a look-up for each, or nothing if their evaluation would take too long.
   std::optional<Window> tabulated(const std::vector<Value>& tops, Effort& effort) const;
 

@@ -70,28 +70,29 @@ std::vector<bool> find_index_cones(const Graph& graph) {
 class Unfolder {
  public:
   Unfolder(const Window& window, std::vector<bool> wanted)
-      : old_(window.graph), rewriter_(window), wanted_(std::move(wanted)), forms_(wanted_.size()) {}
+      : window_(window), rewriter_(window), wanted_(std::move(wanted)), forms_(wanted_.size()) {}
 
   std::optional<Window> run() {
     bool has_changed = false;
     for (size_t index = 0; index < forms_.size(); ++index) {
       const Node& node = old_.nodes()[index];
-      Value value = rewriter_.copy(node);
       Form& form = forms_[index];
-      const auto is_unfolded = [&](Value operand) {
+      graph_.set_origin(node.line, node.backend);
+      form.is_unfolded = std::ranges::any_of(node.operands, [&](Value operand) {
         return is_secret(operand) && forms_[index_of(operand)].is_unfolded;
-      };
-      form.is_unfolded = std::ranges::any_of(node.operands, is_unfolded);
+      });
       if ((wanted_[index] || form.is_unfolded) && node.backend <= Backend::Lhe)
         form.tree = tree_of(node, form.is_unfolded);
       form.is_unfolded &= form.tree.has_value();
-      if (form.is_unfolded && trees_[*form.tree].leaves > 1)
-        value = written(*form.tree, node.width), has_changed = true;
-      if (!form.tree && node.width > 0 && is_flag(old_, kFirstNode + index) && wanted_[index])
-        form.tree = tree_of_flag(value);
-      rewriter_.set(index, value);
+      has_changed |= form.is_unfolded;
+      if (is_written_as_tree(form)) continue;
+      write(kFirstNode + index);
+      if (!form.tree && wanted_[index] && is_flag(old_, kFirstNode + index))
+        form.tree = tree_of_flag(rewriter_[kFirstNode + index]);
     }
-    return has_changed ? std::optional(rewriter_.finish()) : std::nullopt;
+    if (!has_changed) return std::nullopt;
+    for (const Value live : window_.live) write(live);
+    return rewriter_.finish();
   }
 
  private:
@@ -100,7 +101,25 @@ class Unfolder {
   struct Form {
     std::optional<Id> tree;
     bool is_unfolded = false;  ///< It comes of a comparison that was moved to the leaves.
+    bool is_written = false;
   };
+
+  bool is_written_as_tree(const Form& form) const {
+    return form.is_unfolded && trees_[*form.tree].leaves > 1;
+  }
+
+  /// Most unfolded values are only read as trees, and never written.
+  void write(Value value) {
+    if (!is_secret(value) || std::exchange(forms_[index_of(value)].is_written, true)) return;
+    const Node& node = old_[value];
+    const Form& form = forms_[index_of(value)];
+    const bool is_tree = is_written_as_tree(form);
+    for (const Value operand : node.operands) {
+      if (!is_tree) write(operand);
+    }
+    graph_.set_origin(node.line, node.backend);
+    rewriter_.set(index_of(value), is_tree ? written(*form.tree, node.width) : rewriter_.copy(node));
+  }
 
   static bool compares(const Node& node) {
     return node.signature() && isa::family_of(node.signature()->op) == isa::Family::Comparison;
@@ -202,7 +221,8 @@ class Unfolder {
     return values_[{id, width}] = selection(graph_, {{tree.value}, yes, written(tree.no, width)}, width);
   }
 
-  const Graph& old_;
+  const Window& window_;
+  const Graph& old_ = window_.graph;
   Rewriter rewriter_;
   Graph& graph_ = rewriter_.graph;
   std::vector<bool> wanted_;
