@@ -97,6 +97,14 @@ struct Unset {
 /// How a secret came about, where that lets facts pass between it and others.
 using Origin = std::variant<std::monostate, Linear, Test, StoppedShort, Unset>;
 
+/// An element of an input file, which any graph can read.
+struct InputElement {
+  operation::Source page = {};
+  uint8_t byte = 0;
+  uint8_t width = 0;       ///< 0 for none.
+  bool is_signed = false;  ///< How it is extended to a wider secret.
+};
+
 struct Secret {
   uint8_t width = 8;
   Knowledge known;  ///< It holds on every path that has the secret.
@@ -105,6 +113,7 @@ struct Secret {
 
   Value node = 0;
   uint32_t graph = 0;  ///< The number of the graph that `node` belongs to; 0 for none.
+  InputElement input;  ///< What it is, once the graph that read it has ended.
   uint32_t references = 0;
 };
 

@@ -57,9 +57,7 @@ bool Page::needs_packed(const Recorder& recorder) const {
 }
 
 size_t Page::loose_cells(const Recorder& recorder) const {
-  return std::ranges::count_if(cells_, [&](const Cell& cell) {
-    return cell.value.is_secret() && !cell.value.is_unset() && recorder.has_node(cell.value);
-  });
+  return std::ranges::count_if(cells_, [&](const Cell& cell) { return recorder.needs_carrying(cell.value); });
 }
 
 Datum Page::read(uint32_t byte, uint8_t size, const Calculator& calculator) const {

@@ -67,7 +67,7 @@ class Page {
   Value pack(Recorder& recorder);
   /// The cells as words, for a page that goes into the middle of another.
   std::vector<Graph::Placed> words(Recorder& recorder) const;
-  /// How many cells have nodes of their own.
+  /// How many cells would have to be carried one by one.
   size_t loose_cells(const Recorder& recorder) const;
   /// Moves it to the next graph; without `cells`, just as `pack` left it.
   void carry(Window& window, Recorder& recorder, bool cells);

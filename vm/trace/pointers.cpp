@@ -73,7 +73,7 @@ Datum Pointers::advance(const Datum& address, const Datum& bytes) const {
   const Secret& secret = result.secret();
   return recorder.make(
       kWide, {calculator_.facts_of(result, kWide), std::make_shared<const Pointees>(std::move(*listed))},
-      recorder.has_node(result) ? std::optional(secret.node) : std::nullopt,
+      recorder.has_node(result) ? std::optional(recorder.node_of(result)) : std::nullopt,
       offset == aim ? secret.origin : StoppedShort{aim});
 }
 

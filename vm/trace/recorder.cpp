@@ -19,6 +19,26 @@ unsigned ancestors_behind(const Origin& origin) {
   return 0;
 }
 
+InputElement input_element_of(const Graph& graph, Value value) {
+  if (!is_secret(value)) return {};
+  const Node& whole = graph[value];
+  const Node& read = whole.is(isa::Op::Zext) || whole.is(isa::Op::Sext) ? graph[whole.operands[0]] : whole;
+  const auto* const element = read.as<operation::Element>();
+  const auto* const page = element ? graph[read.operands[0]].as<operation::Source>() : nullptr;
+  if (page == nullptr) return {};
+  return {*page, static_cast<uint8_t>(element->byte), read.width, whole.is(isa::Op::Sext)};
+}
+
+Value read_input(Graph& graph, const Secret& secret) {
+  const auto& [source, byte, width, is_signed] = secret.input;
+  const Value page = graph.source(source.file, source.byte, source.bytes);
+  const Facts& facts = secret.known.facts;
+  if (width == secret.width) return graph.element(page, byte, width, facts);
+  const Value narrow =
+      graph.element(page, byte, width, facts_after({isa::Op::Trunc, width, {secret.width}}, facts, {}, {}));
+  return graph.apply({is_signed ? isa::Op::Sext : isa::Op::Zext, secret.width, {width}}, narrow, 0, 0, facts);
+}
+
 }  // namespace
 
 Recorder::Recorder(Options options) : options_(options) {
@@ -41,14 +61,21 @@ Datum Recorder::make(unsigned width, const Knowledge& known, std::optional<Value
 
 Datum Recorder::with_node(const Datum& secret, Value node) const {
   Secret copy = secret.secret();
-  copy.node = node, copy.graph = graph_number_;
+  copy.node = node, copy.graph = graph_number_, copy.input = {};
   return {secret.identity(), std::move(copy)};
 }
 
 Value Recorder::node_of(const Datum& datum) {
   if (datum.is_unset()) return 0;
   if (!has_node(datum)) throw std::logic_error("a secret has no node");
-  return datum.is_secret() ? datum.secret().node : graph_.constant(datum.bits());
+  if (!datum.is_secret()) return graph_.constant(datum.bits());
+  const Secret& secret = datum.secret();
+  return secret.graph == graph_number_ ? secret.node : read_input(graph_, secret);
+}
+
+bool Recorder::needs_carrying(const Datum& datum) const {
+  return datum.is_secret() && datum.secret().graph == graph_number_ &&
+         input_element_of(graph_, datum.secret().node).width == 0;
 }
 
 Graph Recorder::turn_over() {
@@ -76,6 +103,8 @@ void Recorder::carry(Window& window, Value& value) {
 void Recorder::carry(Window& window, const Datum& datum) {
   if (!datum.is_secret() || datum.secret().graph != graph_number_ - 1) return;
   Secret& secret = datum.secret();
+  secret.input = input_element_of(window.graph, secret.node);
+  if (secret.input.width != 0) return;
   carry(window, secret.node);
   secret.graph = graph_number_;
 }

@@ -44,8 +44,11 @@ class Recorder {
   Datum with_node(const Datum& secret, Value node) const;
 
   bool has_node(const Datum& datum) const {
-    return !datum.is_secret() || datum.secret().graph == graph_number_ || datum.is_unset();
+    return !datum.is_secret() || datum.secret().graph == graph_number_ || datum.secret().input.width != 0 ||
+           datum.is_unset();
   }
+  /// Whether it is a node that the next graph could not read from the input files.
+  bool needs_carrying(const Datum& datum) const;
   Value node_of(const Datum& datum);
 
   /// Ends the graph, and starts another. Secrets have no node there until they are carried.
