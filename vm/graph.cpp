@@ -67,15 +67,13 @@ Value Graph::add(Node node) {
   if (node.computes()) node.backend = backend_;
   uint64_t hash = hash_of(node.operation.index(), node.width, hash_of_operation(node));
   for (const Value operand : node.operands) hash = mix(hash, operand);
-  for (auto [at, end] = by_hash_.equal_range(hash); at != end; ++at) {
-    Node& known = nodes_[index_of(at->second)];
-    if (identity_of(known) != identity_of(node)) continue;
-    known.facts = join(known.facts, node.facts);
-    return at->second;
-  }
+  const Value value = by_hash_.intern(hash, kFirstNode + nodes_.size(), [&](Value known) {
+    return identity_of((*this)[known]) == identity_of(node);
+  });
+  if (index_of(value) < nodes_.size()) return widen_facts(value, node.facts), value;
   nodes_.push_back(std::move(node));
   weigher_.add_last(*this);
-  return by_hash_.emplace(hash, kFirstNode + nodes_.size() - 1)->second;
+  return value;
 }
 
 Value Graph::constant(uint64_t bits) {
@@ -100,12 +98,11 @@ uint32_t Graph::number_of(const TableValues& table) {
     return known->second;
   uint64_t hash = table->size();
   for (const uint64_t entry : *table) hash = mix(hash, entry);
-  for (auto [at, end] = tables_by_hash_.equal_range(hash); at != end; ++at) {
-    if (*tables_[at->second] == *table) return at->second;
-  }
-  tables_by_hash_.emplace(hash, tables_.size());
+  const uint32_t number =
+      tables_by_hash_.intern(hash, tables_.size(), [&](uint32_t known) { return *tables_[known] == *table; });
+  if (number < tables_.size()) return number;
   tables_.push_back(table);
-  return tables_by_address_[table.get()] = tables_.size() - 1;
+  return tables_by_address_[table.get()] = number;
 }
 
 Value Graph::look_up(const TableValues& table, const isa::Signature& widths, Value x, Value y,

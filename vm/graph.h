@@ -12,6 +12,7 @@
 #include "isa/object.h"
 #include "lutra/backend.h"
 #include "vm/facts.h"
+#include "vm/flat_map.h"
 #include "vm/weigher.h"
 
 namespace lutra::vm {
@@ -190,12 +191,12 @@ class Graph {
   uint32_t number_of(const TableValues& table);
 
   std::vector<Node> nodes_;
-  std::unordered_multimap<uint64_t, Value> by_hash_;
+  FlatMap<Value> by_hash_;
   std::vector<uint64_t> constants_;
   std::unordered_map<uint64_t, Value> constant_handles_;
   std::vector<TableValues> tables_;
   std::unordered_map<const isa::Elements*, uint32_t> tables_by_address_;
-  std::unordered_multimap<uint64_t, uint32_t> tables_by_hash_;
+  FlatMap<uint32_t> tables_by_hash_;
   Weigher weigher_;
   uint32_t line_ = 0;
   Backend backend_ = Backend::Auto;

@@ -54,27 +54,26 @@ uint32_t Circuit::set_line(uint32_t line) {
 Turned Circuit::plain(const Plain& polynomial) {
   const uint64_t hash =
       std::hash<std::string_view>()({reinterpret_cast<const char*>(polynomial.data()), polynomial.size()});
-  for (auto [at, end] = plains_by_hash_.equal_range(hash); at != end; ++at) {
-    if (plains[at->second] == polynomial) return {at->second, 0, true};
-  }
-  plains.push_back(polynomial);
-  return {plains_by_hash_.emplace(hash, plains.size() - 1)->second, 0, true};
+  const uint32_t index = plains_by_hash_.intern(hash, plains.size(),
+                                                [&](uint32_t known) { return plains[known] == polynomial; });
+  if (index == plains.size()) plains.push_back(polynomial);
+  return {index, 0, true};
 }
 
 Turned Circuit::intern(Leaf leaf) {
   effort.spend();
-  const uint64_t hash = hash_of_leaf(leaf);
-  for (auto [at, end] = leaves_by_hash_.equal_range(hash); at != end; ++at) {
-    Leaf& known = leaves[at->second];
-    if (known.operation == leaf.operation && known.operands == leaf.operands) {
-      known.noise = std::min(known.noise, leaf.noise);  // Its selectors may have become real since.
-      known.floor = std::min(known.floor, leaf.floor);
-      return {at->second};
-    }
+  const uint32_t index = leaves_by_hash_.intern(hash_of_leaf(leaf), leaves.size(), [&](uint32_t known) {
+    return leaves[known].operation == leaf.operation && leaves[known].operands == leaf.operands;
+  });
+  if (index == leaves.size()) {
+    leaf.line = line_;
+    leaves.push_back(std::move(leaf));
+  } else {
+    Leaf& known = leaves[index];
+    known.noise = std::min(known.noise, leaf.noise);  // Its selectors may have become real since.
+    known.floor = std::min(known.floor, leaf.floor);
   }
-  leaf.line = line_;
-  leaves.push_back(std::move(leaf));
-  return {leaves_by_hash_.emplace(hash, leaves.size() - 1)->second};
+  return {index};
 }
 
 Turned Circuit::input(uint32_t source, uint32_t byte, double noise) {

@@ -5,7 +5,6 @@
 #include <memory>
 #include <span>
 #include <stop_token>
-#include <unordered_map>
 #include <variant>
 #include <vector>
 
@@ -101,6 +100,8 @@ class Circuit {
     uint32_t line = 0;
     /// For each bit of a fresh one, the share of its expansion that has been spent on doing without it.
     std::array<float, 2> expansion_paid = {};
+    /// For an open one, the share of its refresh that sums have spent on its diagrams.
+    float refresh_paid = 0;
 
     bool is_computed() const { return std::holds_alternative<Computed>(origin); }
     const Fresh* fresh() const { return std::get_if<Fresh>(&origin); }
@@ -166,7 +167,7 @@ class Circuit {
 
   runtime::lhe::NoiseModel model_;
   double trace_noise_, budget_;
-  std::unordered_multimap<uint64_t, uint32_t> leaves_by_hash_, plains_by_hash_;
+  FlatMap<uint32_t> leaves_by_hash_, plains_by_hash_;
   std::array<Turned, 2> constants_;
   uint32_t line_ = 0;
   std::map<Edge, uint32_t> lines_ = {{kFalse, 0}};  ///< From each diagram node on.

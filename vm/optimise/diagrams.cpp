@@ -1,12 +1,13 @@
 #include "vm/optimise/diagrams.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "vm/hash.h"
 
 namespace lutra::vm {
 
-Diagrams::Diagrams(Effort& effort) : effort_(effort), nodes_(1), unique_(4096), memos_(2048) {}
+Diagrams::Diagrams(Effort& effort) : effort_(effort), nodes_(1), memos_(2048) {}
 
 void Diagrams::begin_trial(size_t nodes) {
   constexpr uint64_t kStepsANode = 4;  // Most steps find a node that exists.
@@ -30,31 +31,32 @@ void Diagrams::measure(Node& node) const {
   node.height = 1 + std::max(height(node.low), height(node.high));
 }
 
-void Diagrams::grow() {
-  constexpr size_t kMostMemos = 1 << 15;  // More would not stay in the cache.
-  unique_.assign(4 * unique_.size(), 0);
-  if (memos_.size() < kMostMemos) memos_.assign(4 * memos_.size(), {});
-  for (uint32_t index = 1; index < nodes_.size(); ++index) {
-    size_t place = hash_of(nodes_[index].key, uint64_t{nodes_[index].low} << 32 | nodes_[index].high);
-    while (unique_[place &= unique_.size() - 1] != 0) ++place;
-    unique_[place] = index;
-  }
-}
-
+/// A node is looked for among its newer child's parents, which unlike a table of all nodes are in the cache.
 Edge Diagrams::make(uint64_t key, Edge low, Edge high) {
+  constexpr size_t kMostListed = 6, kMostMemos = 1 << 15;  // More memos would not stay in the cache.
   if (low == high) return low;
   const Edge flip = low & 1;
   low ^= flip, high ^= flip;
-  size_t place = hash_of(key, uint64_t{low} << 32 | high);
-  for (; unique_[place &= unique_.size() - 1] != 0; ++place) {
-    const Node& node = nodes_[unique_[place]];
-    if (node.key == key && node.low == low && node.high == high) return unique_[place] << 1 | flip;
-  }
-  const uint32_t index = unique_[place] = nodes_.size();
+  const auto matches = [&](uint32_t known) {
+    return nodes_[known].key == key && nodes_[known].low == low && nodes_[known].high == high;
+  };
+  const uint32_t index = nodes_.size();
   Node node{key, low, high};
+  uint32_t& first = nodes_[std::max(low, high) >> 1].parent;
+  size_t listed = 0;
+  for (uint32_t known = first; known != 0; known = nodes_[known].sibling, ++listed) {
+    if (matches(known)) return known << 1 | flip;
+  }
+  if (listed < kMostListed) {
+    node.sibling = std::exchange(first, index);
+  } else if (const uint32_t known =
+                 unlisted_.intern(hash_of(key, uint64_t{low} << 32 | high), index, matches);
+             known != index) {
+    return known << 1 | flip;
+  }
   measure(node);
   nodes_.push_back(node);
-  if (2 * nodes_.size() > unique_.size()) grow();
+  if (nodes_.size() > memos_.size() && memos_.size() < kMostMemos) memos_.assign(4 * memos_.size(), {});
   return index << 1 | flip;
 }
 

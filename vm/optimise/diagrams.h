@@ -5,6 +5,7 @@
 #include <optional>
 #include <vector>
 
+#include "vm/flat_map.h"
 #include "vm/rewrite/effort.h"
 
 namespace lutra::vm {
@@ -73,6 +74,8 @@ class Diagrams {
   struct Node {
     uint64_t key = 0;
     Edge low = kFalse, high = kFalse;  ///< `low` is never inverted.
+    /// A list of the first few nodes whose newer child it is, and the next in the list that it is in itself.
+    uint32_t parent = 0, sibling = 0;
     uint32_t visit = 0;
     uint16_t depth = 0;
     uint16_t height : 15 = 0;
@@ -92,13 +95,12 @@ class Diagrams {
   const Node& at(Edge edge) const { return nodes_[edge >> 1]; }
   Edge make(uint64_t key, Edge low, Edge high);
   void measure(Node& node) const;
-  void grow();
   Memo& memo(Edge x, Edge y, Edge z);
   void collect(Edge edge, bool skip_claimed, std::vector<Edge>& found);
 
   Effort& effort_;
   std::vector<Node> nodes_;
-  std::vector<uint32_t> unique_;  ///< Open addressing; 0 is free.
+  FlatMap<uint32_t> unlisted_;  ///< The nodes that found their list full.
   std::vector<Memo> memos_;
   std::vector<uint16_t> depths_;
   uint32_t visit_ = 0;

@@ -144,7 +144,7 @@ Turned Emitter::emit_branch(Edge edge, Turned one, Turned zero) {
   if (shared && one.index < zero.index)
     edge ^= 1, zero = turned(std::exchange(one, turned(zero, -turn)), -turn);
   Values& values = shared ? between_plains_[{key_of(one), key_of(zero)}] : own;
-  values.insert({{kFalse, zero}, {kTrue, one}});
+  values[kFalse] = zero, values[kTrue] = one;
 
   // A node whose inverse is evaluated too follows from it by an addition: the two sum to one + zero.
   std::vector<Edge> missing;
@@ -161,24 +161,24 @@ Turned Emitter::emit_branch(Edge edge, Turned one, Turned zero) {
   std::ranges::stable_sort(missing, {}, [&](Edge node) { return diagrams_.level(node); });
   for (const Edge node : missing) {
     Turned value;
-    if (const auto other = values.find(inverse(node)); other == values.end()) {
-      value = emit_choice(diagrams_.selector(node), values.at(diagrams_.high(node)),
-                          values.at(diagrams_.low(node)));
+    if (const Turned* const other = values.find(inverse(node)); other == nullptr) {
+      value = emit_choice(diagrams_.selector(node), *values.find(diagrams_.high(node)),
+                          *values.find(diagrams_.low(node)));
     } else if (one == negated(zero)) {
-      value = negated(other->second);
+      value = negated(*other);
     } else {
-      value = emit_step(step::Add{}, std::array{one, zero, negated(other->second)});
+      value = emit_step(step::Add{}, std::array{one, zero, negated(*other)});
     }
     values[node] = value;
   }
-  return turned(values.at(edge), turn);
+  return turned(*values.find(edge), turn);
 }
 
 /// Bits of one sum hang on the same carries, so one diagram for both is small and shares its nodes with the
 /// other digits'. Unrelated bits go one after the other: the high bit chooses the sign of the low one's
 /// digit.
 Turned Emitter::emit_digit(Edge low, Edge high) {
-  std::unordered_set<uint64_t> pairs;
+  FlatMap<bool> pairs;
   if (is_joint_small(low, high, diagrams_.nodes_of(high).size() * 2 / 3, pairs)) return emit_joint(low, high);
   const Turned size = emit_joint(low, kFalse);
   return emit_branch(high, negated(size), size);
@@ -194,9 +194,10 @@ std::optional<Emitter::Split> Emitter::split(Edge low, Edge high) const {
   return sides;
 }
 
-bool Emitter::is_joint_small(Edge low, Edge high, size_t most, std::unordered_set<uint64_t>& pairs) const {
+bool Emitter::is_joint_small(Edge low, Edge high, size_t most, FlatMap<bool>& pairs) const {
   const std::optional<Split> sides = split(low, high);
-  if (!sides || joints_.contains(key_of_digit(low, high)) || !pairs.insert(key_of_digit(low, high)).second)
+  if (!sides || joints_.contains(key_of_digit(low, high)) ||
+      !pairs.try_emplace(key_of_digit(low, high)).second)
     return true;
   return pairs.size() <= most && is_joint_small(sides->low[0], sides->high[0], most, pairs) &&
          is_joint_small(sides->low[1], sides->high[1], most, pairs);
@@ -212,7 +213,7 @@ Turned Emitter::emit_joint(Edge low, Edge high) {
     };
     return emit_branch(decider, digit_if(true), digit_if(false));
   }
-  if (const auto known = joints_.find(key_of_digit(low, high)); known != joints_.end()) return known->second;
+  if (const Turned* const known = joints_.find(key_of_digit(low, high))) return *known;
   const Turned zero = emit_joint(sides->low[0], sides->high[0]);
   const Turned value = emit_choice(sides->selector, emit_joint(sides->low[1], sides->high[1]), zero);
   return joints_[key_of_digit(low, high)] = value;

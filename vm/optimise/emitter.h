@@ -2,8 +2,6 @@
 
 #include <map>
 #include <optional>
-#include <unordered_map>
-#include <unordered_set>
 #include <vector>
 
 #include "vm/optimise/settle.h"
@@ -27,7 +25,7 @@ class Emitter {
 
  private:
   static constexpr uint32_t kNoSlot = UINT32_MAX;
-  using Values = std::unordered_map<Edge, Turned>;
+  using Values = FlatMap<Turned>;
   struct Split {
     uint32_t selector;
     std::array<Edge, 2> low, high;  ///< Where it is 0, and 1.
@@ -40,7 +38,7 @@ class Emitter {
   Turned emit_branch(Edge edge, Turned one, Turned zero);
   Turned emit_digit(Edge low, Edge high);
   std::optional<Split> split(Edge low, Edge high) const;
-  bool is_joint_small(Edge low, Edge high, size_t most, std::unordered_set<uint64_t>& pairs) const;
+  bool is_joint_small(Edge low, Edge high, size_t most, FlatMap<bool>& pairs) const;
   Turned emit_joint(Edge low, Edge high);
   Turned emit_choice(uint32_t selector, Turned one, Turned zero);
   uint32_t emit_selector(uint32_t selector);
@@ -58,7 +56,7 @@ class Emitter {
   uint64_t selectors_made_ = 0;
   std::map<std::pair<uint32_t, uint32_t>, std::vector<uint32_t>> fresh_bytes_;  ///< Their cuts.
   std::map<std::pair<uint64_t, uint64_t>, Values> between_plains_;
-  std::unordered_map<uint64_t, Turned> joints_;
+  FlatMap<Turned> joints_;
   std::unique_ptr<GateEmitter> tables_;
   uint32_t line_ = 0;
 };

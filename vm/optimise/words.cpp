@@ -78,8 +78,8 @@ Word Word::inverted() const {
 
 Bit Words::resolve(Bit bit) const {
   if (!diagrams_.is_composite(bit.edge)) return bit;
-  const auto found = cut_bits_.find(bit.edge & ~1U);
-  return found == cut_bits_.end() ? bit : Bit{found->second.edge ^ (bit.edge & 1), found->second.position};
+  const Bit* const found = cut_bits_.find(bit.edge & ~1U);
+  return found == nullptr ? bit : Bit{found->edge ^ (bit.edge & 1), found->position};
 }
 
 Edge Words::at(Bit bit, int position) {
@@ -106,9 +106,9 @@ Turned Words::build_digit(Edge low, Edge high) {
 Turned Words::digit(const Word& word, unsigned index, double most_noise) {
   const std::array<Bit, 2> given = {word.bits[2 * index], word.bits[2 * index + 1]};
   const auto find = [&](Edge low, Edge high, Turned& digit) {
-    const auto found = known_digits_.find(key_of_digit(low, high));
-    if (found != known_digits_.end()) digit = signed_as(high, found->second);
-    return found != known_digits_.end();
+    const Turned* const found = known_digits_.find(key_of_digit(low, high));
+    if (found != nullptr) digit = signed_as(high, *found);
+    return found != nullptr;
   };
   std::array<Edge, 2> edges = {resolve(given[0]).edge, resolve(given[1]).edge};
   Turned digit;
@@ -165,17 +165,17 @@ Word Words::unknown(unsigned width) {
 void Words::bind(Word& word, unsigned index, const Circuit::Cut& cut) {
   Bit* const bits = &word.bits[2 * index];
   if (bits[0].edge != Circuit::kUndefined && bits[1].edge != Circuit::kUndefined) return;
-  const auto [entry, is_new] = cut_digits_.try_emplace(key_of(cut.digit));
+  const auto [selector, is_new] = cut_digits_.try_emplace(key_of(cut.digit));
   if (is_new) {
     Circuit::Cut made = cut;
     if (!compose_) made.definitions = {Circuit::kUndefined, Circuit::kUndefined};
     made.single = bits[1].edge == kFalse;
-    entry->second = circuit_.add_cut(made);
+    selector = circuit_.add_cut(made);
   }
   for (unsigned half = 0; half < 2; ++half) {
     if (bits[half].edge != Circuit::kUndefined) continue;
     const int position = 2 * index + half;
-    bits[half] = {diagrams_.literal(entry->second + half, position), position};
+    bits[half] = {diagrams_.literal(selector + half, position), position};
   }
   remember(bits[0].edge, bits[1].edge, cut.digit);
 }

@@ -126,10 +126,10 @@ class Words {
   Circuit& circuit_;
   Diagrams& diagrams_;
   bool compose_;
-  std::unordered_map<Edge, Bit> cut_bits_;             ///< By the diagram, not inverted.
-  std::unordered_map<uint64_t, Turned> known_digits_;  ///< By both bits, the high one not inverted.
-  std::unordered_map<uint64_t, uint32_t> cut_digits_;  ///< The low selector of each leaf's digit.
-  std::unordered_map<uint32_t, Top> tops_;             ///< By selector.
+  FlatMap<Bit> cut_bits_;                   ///< By the diagram, not inverted.
+  FlatMap<Turned> known_digits_;            ///< By both bits, the high one not inverted.
+  FlatMap<uint32_t> cut_digits_;            ///< The low selector of each leaf's digit.
+  std::unordered_map<uint32_t, Top> tops_;  ///< By selector.
 };
 
 }  // namespace lutra::vm
