@@ -36,8 +36,8 @@ std::array<Edge, 2> Circuit::Leaf::functions() const {
   return {kFalse, kFalse};
 }
 
-Circuit::Circuit(const runtime::lhe::NoiseModel& model, std::stop_token stop)
-    : effort(std::move(stop)),
+Circuit::Circuit(const runtime::lhe::NoiseModel& model, Effort allowed)
+    : effort(std::move(allowed)),
       model_(model),
       trace_noise_(model.trace / model.cmux),
       budget_((model.limit - 2 * model.rounding) / model.cmux - 1) {

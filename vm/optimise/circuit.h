@@ -4,7 +4,6 @@
 #include <map>
 #include <memory>
 #include <span>
-#include <stop_token>
 #include <variant>
 #include <vector>
 
@@ -107,7 +106,7 @@ class Circuit {
     const Fresh* fresh() const { return std::get_if<Fresh>(&origin); }
   };
 
-  explicit Circuit(const runtime::lhe::NoiseModel& model, std::stop_token stop = {});
+  explicit Circuit(const runtime::lhe::NoiseModel& model, Effort allowed = Effort());
   Circuit(const Circuit&) = delete;
 
   const runtime::lhe::NoiseModel& model() const { return model_; }

@@ -16,8 +16,10 @@ namespace {
 /// How deep a cone must be to become a table: long ones alone, and then all that may save a refresh.
 constexpr std::array kConeDepths = {kLongConeDepth, 2.0};
 
-/// About what planning takes for each node of a graph, and how many entries of tables are made in that time.
-constexpr double kPlanningSecondsANode = 10e-6, kQuickEntriesANode = 512;
+/// About how many entries of tables are made in the time that planning takes for each node of a graph.
+constexpr double kQuickEntriesANode = 512;
+/// A plan seldom takes more steps to make than this for each second that it runs, or than the fewest.
+constexpr double kStepsASecond = 2e6, kFewestSteps = 1 << 18;
 
 unsigned threads_of(const PlanOptions& options) { return options.for_throughput ? 1 : options.threads; }
 
@@ -28,8 +30,8 @@ struct Candidate {
 };
 
 Candidate plan_as_written(const Window& window, const PlanOptions& options, const Carry& carry,
-                          const MakeTableLowering& make_tables = {}) {
-  Circuit circuit(options.noise, options.stop);
+                          const MakeTableLowering& make_tables, uint64_t most_steps = UINT64_MAX) {
+  Circuit circuit(options.noise, Effort(options.stop, most_steps));
   Words words(circuit, options.optimise);
   Arrays arrays(words);
   const std::unique_ptr<TableLowering> tables = make_tables ? make_tables(words, arrays) : nullptr;
@@ -76,16 +78,16 @@ class WayChooser {
   }
 
   Candidate run() {
-    if (ways_.size() == 1) return plan_as_written(window_, options_, carry_);
-    const bool is_settled = try_favourite();
-    if (!is_settled) try_the_rest();
-    Way& best = *std::ranges::min_element(ways_, {}, &Way::seconds);
-    best.candidate->plan.planning_steps = 0;
-    for (const Way& way : ways_) best.candidate->plan.planning_steps += way.steps;
-    best.candidate->carry.precedent = is_settled && carry_.precedent
-                                          ? carry_.precedent
-                                          : Carry::Precedent{best.depth, best.seconds / nodes()};
-    return *std::move(best.candidate);
+    if (ways_.size() == 1) return plan_as_written(window_, options_, carry_, {});
+    const bool is_settled = try_precedent();
+    if (!is_settled) try_all();
+    Way& best = quickest();
+    Candidate chosen = std::move(best.candidate);
+    chosen.plan.planning_steps = 0;
+    for (const Way& way : ways_) chosen.plan.planning_steps += way.steps;
+    chosen.carry.precedent =
+        is_settled ? carry_.precedent : Carry::Precedent{best.depth, best.seconds / nodes()};
+    return chosen;
   }
 
  private:
@@ -94,55 +96,59 @@ class WayChooser {
     Cones::Price price;
     std::vector<Value> tops;
     bool is_tried = false;
-    std::optional<Candidate> candidate;
+    Candidate candidate;
     double seconds = HUGE_VAL;
     uint64_t steps = 0;
   };
 
   double nodes() const { return static_cast<double>(window_.graph.nodes().size()); }
 
-  void plan(Way& way) const {
+  Way& quickest() { return *std::ranges::min_element(ways_, {}, &Way::seconds); }
+
+  /// Gives up once it has taken longer than a plan would that runs in `seconds_to_beat`.
+  void plan(Way& way, double seconds_to_beat) const {
     if (std::exchange(way.is_tried, true)) return;
-    Effort effort(options_.stop);
-    const std::optional<Window> tabulated =
-        way.tops.empty() ? std::nullopt : cones_.tabulated(way.tops, effort);
-    if (tabulated || way.tops.empty()) {
-      const Plan& plan =
-          way.candidate.emplace(plan_as_written(tabulated ? *tabulated : window_, options_, carry_)).plan;
-      way.seconds = predict_time(plan, Dependencies(plan), threads_of(options_));
-      effort.spend(plan.planning_steps);
+    const auto most_steps =
+        static_cast<uint64_t>(std::min(kFewestSteps + kStepsASecond * seconds_to_beat, 0x1p63));
+    Effort effort(options_.stop, most_steps);
+    try {
+      const std::optional<Window> tabulated =
+          way.tops.empty() ? std::nullopt : cones_.tabulated(way.tops, effort);
+      way.steps = effort.spent();
+      if (!tabulated && !way.tops.empty()) return;
+      way.candidate = plan_as_written(tabulated ? *tabulated : window_, options_, carry_, {}, most_steps);
+    } catch (const Effort::Exhausted&) {
+      way.steps = most_steps;
+      return;
     }
-    way.steps = effort.spent();
+    way.seconds = predict_time(way.candidate.plan, Dependencies(way.candidate.plan), threads_of(options_));
+    way.steps += way.candidate.plan.planning_steps;
   }
 
-  /// No other way is tried if this one runs in less time than that would take, or if it won in a window that
-  /// cost about the same for its size.
-  bool try_favourite() {
+  /// Whether the way that won in an earlier window costs about the same here, for the window's size.
+  bool try_precedent() {
     constexpr double kLikeness = 1.125;
-    if (Way& deepest = ways_[1]; deepest.depth == kLongConeDepth && deepest.price.cmuxes < nodes()) {
-      plan(deepest);
-      if (deepest.seconds < nodes() * kPlanningSecondsANode) return true;
-    }
     if (!carry_.precedent) return false;
     const auto way = std::ranges::find(ways_, carry_.precedent->cone_depth, &Way::depth);
     if (way == ways_.end()) return false;
-    plan(*way);
+    plan(*way, HUGE_VAL);
     const double ratio = way->seconds / nodes() / carry_.precedent->seconds_a_node;
     return ratio < kLikeness && 1 / ratio < kLikeness;
   }
 
-  /// Large tables take long to make, so they wait until it is known whether they could win.
-  void try_the_rest() {
-    const auto is_quick = [&](const Way& way) { return way.price.entries <= kQuickEntriesANode * nodes(); };
+  /// Long cones nearly always win. Other large tables take long to make, so they wait until it is known
+  /// whether they could.
+  void try_all() {
+    if (ways_[1].depth == kLongConeDepth) plan(ways_[1], HUGE_VAL);
+    const double seconds_to_beat = quickest().seconds;
     tbb::this_task_arena::isolate([&] {
       tbb::parallel_for(size_t{0}, ways_.size(), [&](size_t way) {
-        if (is_quick(ways_[way])) plan(ways_[way]);
+        if (ways_[way].price.entries <= kQuickEntriesANode * nodes()) plan(ways_[way], seconds_to_beat);
       });
     });
     for (Way& way : ways_) {
-      if (way.price.cmuxes * kCmuxTime / threads_of(options_) <
-          std::ranges::min_element(ways_, {}, &Way::seconds)->seconds)
-        plan(way);
+      if (way.price.cmuxes * kCmuxTime / threads_of(options_) < quickest().seconds)
+        plan(way, quickest().seconds);
     }
   }
 

@@ -80,7 +80,7 @@ size_t table_cost(size_t index_bits, unsigned width) {
 Word look_up(Words& words, std::span<const uint64_t> values, std::span<const Bit> index, unsigned width,
              Use use) {
   Circuit& circuit = words.circuit();
-  circuit.effort.spend(values.size());
+  circuit.effort.spend(1 + values.size() / 16);
   uint64_t varying = 0;
   for (const uint64_t value : values) varying |= value ^ values[0];
   Word word = Word::constant(width, values[0]);

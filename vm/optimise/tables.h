@@ -58,6 +58,7 @@ Word look_up(Words& words, std::vector<Word> index, unsigned width, Use use, con
     bits.insert(bits.end(), word.used().begin(), word.used().end());
   }
   const Index distinct(words, bits);
+  words.circuit().effort.spend((size_t{1} << distinct.bits.size()) / 4);
   return look_up(words, distinct.tabulate(entry), distinct.bits, width, use);
 }
 

@@ -59,6 +59,30 @@ class ConeEvaluator {
     }
     std::ranges::sort(nodes_);
     for (const Value input : inputs) cases_ <<= narrowing_of(graph[input]).bits;
+    assign_rows();
+  }
+
+  /// The same for cones that give the same tables, as those of a loop's turns do.
+  std::vector<uint64_t> shape() const {
+    std::vector<uint64_t> shape = {inputs_.size(), steps_.size()};
+    for (const Value input : inputs_) {
+      const Node& node = graph_[input];
+      const auto [bits, is_signed] = narrowing_of(node);
+      shape.insert(shape.end(), {node.width, bits, is_signed, node.facts.ones});
+    }
+    for (const auto& [node, result, rows] : steps_) {
+      const auto* const look_up = node->as<operation::LookUp>();
+      shape.insert(shape.end(), {look_up != nullptr,
+                                 look_up ? look_up->table : static_cast<uint64_t>(node->signature()->op),
+                                 node->width, result});
+      for (size_t place = 0; const Value operand : node->operands) {
+        shape.insert(shape.end(), {node->operand_width(place), rows[place],
+                                   is_secret(operand) ? 0 : graph_.bits_of(operand)});
+        ++place;
+      }
+    }
+    for (const Value top : tops_) shape.push_back(row_of_.at(top));
+    return shape;
   }
 
   size_t nodes() const { return nodes_.size(); }
@@ -66,7 +90,7 @@ class ConeEvaluator {
   /// A table for each top. The first input is the lowest part of the index.
   std::vector<isa::Elements> run(Effort& effort) {
     const size_t block = std::min(cases_, kBlock);
-    assign_rows();
+    rows_.resize(row_count_);
     std::vector<isa::Elements> tables(tops_.size());
     for (size_t first = 0; first < cases_; first += block) {
       effort.spend(nodes_.size() * block / 32);
@@ -90,23 +114,17 @@ class ConeEvaluator {
     std::array<uint32_t, 3> operands;
   };
 
-  uint32_t new_row() {
-    rows_.emplace_back();
-    return rows_.size() - 1;
-  }
-
   /// A node's row is used again after its last reader. Constants share one row for each place.
   void assign_rows() {
-    rows_.resize(3);
     std::unordered_map<Value, Value> last_readers;
     for (const Value value : nodes_) {
       for (const Value operand : graph_[value].operands) last_readers[operand] = value;
     }
     for (const Value top : tops_) last_readers.erase(top);
-    for (const Value input : inputs_) row_of_[input] = new_row(), last_readers.erase(input);
+    for (const Value input : inputs_) row_of_[input] = row_count_++, last_readers.erase(input);
     std::vector<uint32_t> free;
     for (const Value value : nodes_) {
-      if (free.empty()) free.push_back(new_row());
+      if (free.empty()) free.push_back(row_count_++);
       Step& step = steps_.emplace_back(Step{&graph_[value], row_of_[value] = free.back(), {0, 1, 2}});
       free.pop_back();
       for (size_t place = 0; place < step.node->operands.size(); ++place) {
@@ -158,6 +176,7 @@ class ConeEvaluator {
   std::vector<Value> nodes_;
   size_t cases_ = 1;
   std::vector<Step> steps_;
+  uint32_t row_count_ = 3;
   std::vector<Row> rows_;
   std::unordered_map<Value, uint32_t> row_of_;
 };
@@ -322,20 +341,21 @@ std::optional<Window> Cones::tabulated(const std::vector<Value>& tops, Effort& e
   // Cones overlap, and each table takes memory.
   constexpr size_t kMostOverlap = 4, kMostEntries = size_t{1} << 24;
   const Graph& old = window_.graph;
+  if (price_of(tops).entries > kMostEntries) return std::nullopt;
   std::map<std::vector<Value>, std::vector<Value>> by_inputs;
-  size_t entries = 0;
-  for (const Value top : tops) {
-    by_inputs[cones_[index_of(top)].inputs].push_back(top);
-    entries += size_t{1} << bits_of(cones_[index_of(top)].inputs);
-  }
-  if (entries > kMostEntries) return std::nullopt;
+  for (const Value top : tops) by_inputs[cones_[index_of(top)].inputs].push_back(top);
   std::unordered_map<Value, TableValues> tables;
+  std::map<std::vector<uint64_t>, std::vector<TableValues>> by_shape;
   for (size_t nodes = 0; const auto& [inputs, group] : by_inputs) {
     ConeEvaluator evaluator(old, inputs, group);
     nodes += evaluator.nodes();
     if (nodes > kMostOverlap * cones_.size()) return std::nullopt;
-    for (size_t top = 0; isa::Elements & table : evaluator.run(effort))
-      tables[group[top++]] = std::make_shared<const isa::Elements>(std::move(table));
+    std::vector<TableValues>& made = by_shape[evaluator.shape()];
+    if (made.empty()) {
+      for (isa::Elements& table : evaluator.run(effort))
+        made.push_back(std::make_shared<const isa::Elements>(std::move(table)));
+    }
+    for (size_t top = 0; top < group.size(); ++top) tables[group[top]] = made[top];
   }
 
   Rewriter rewriter(window_);

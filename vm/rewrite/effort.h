@@ -15,7 +15,11 @@ namespace lutra::vm {
 /// on an allowance that each node of the graph adds to, so they are linear in the graph.
 class Effort {
  public:
-  explicit Effort(std::stop_token stop = {}) : stop_(std::move(stop)) {}
+  /// What `spend` throws soon after the most steps.
+  struct Exhausted {};
+
+  explicit Effort(std::stop_token stop = {}, uint64_t most = UINT64_MAX)
+      : stop_(std::move(stop)), most_(most) {}
 
   /// Throws `Stopped` soon after a request.
   void spend(uint64_t steps = 1) {
@@ -23,6 +27,7 @@ class Effort {
     if (spent_ < next_poll_) return;
     next_poll_ = spent_ + kStepsBetweenPolls;
     if (stop_.stop_requested()) throw Stopped("stopped");
+    if (spent_ > most_) throw Exhausted();
   }
   uint64_t spent() const { return spent_; }
 
@@ -38,6 +43,7 @@ class Effort {
   static constexpr uint64_t kStepsBetweenPolls = 1 << 14;
 
   std::stop_token stop_;
+  uint64_t most_;
   uint64_t spent_ = 0, next_poll_ = 0, allowance_ = 0;
 };
 
