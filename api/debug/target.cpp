@@ -70,7 +70,7 @@ std::string Target::step() {
   std::string printed = instruction.op == isa::Op::Print ? printed_by(instruction, *machine_) : "";
   const bool taken = machine_->step();
   // After a fault the values stay as they are, and so must what is said of them.
-  if (secrecy_ && !machine_->fault()) secrecy_->step(taken);
+  if (secrecy_ && !machine_->fault()) secrecy_->step(*machine_, taken);
   if (source_) source_->follow(secrecy());
   selected_frame_ = 0;
   return machine_->out_of_range().size() > misses ? describe_out_of_range(object(), instruction, index) + '\n'

@@ -56,6 +56,7 @@ uint64_t check_facts(const isa::Object& object, std::mt19937_64& random) {
   const Job job = job_of_record(object, inputs, isa::kDefaultMaxSteps);
   Interpreter interpreter(object, inputs);
   Tracer tracer(job, false);
+  tracer.follow(interpreter);
   uint64_t informative = 0;
   while (!interpreter.ended()) {
     REQUIRE(tracer.current().next == interpreter.position());

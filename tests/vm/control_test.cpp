@@ -160,7 +160,24 @@ TEST_CASE("the debugger is told what a run would hold as secret") {
       CHECK(secrecy.is_secret(byte(1)) == (interpreter.position() >= 6));
       CHECK_FALSE(secrecy.is_secret(byte(2)));
       CHECK(secrecy.is_secret(2, 0) == (interpreter.position() >= 7));
-      secrecy.step(interpreter.step());
+      secrecy.step(interpreter, interpreter.step());
+    }
+  }
+}
+
+TEST_CASE("secrecy follows the interpreter through a loop that starts at a secret place") {
+  const Trial trial(
+      ".input u8 first, u[8]\nld r0, first\n1: bge r0, 8, 2f\nld r1, u[r0]\nadd r0, r0, 1\njmp 1b\n2: mov "
+      "r1, 7\nnop");
+  for (const uint64_t first : {0, 3, 7, 200}) {
+    Interpreter interpreter(trial.object, {{first}, {}});
+    Secrecy secrecy(trial.object, trial.job.publics);
+    while (!interpreter.ended()) {
+      const uint32_t position = interpreter.position();
+      if (position == 3) CHECK_FALSE(secrecy.is_secret({isa::Operand::Kind::Register, 8, 0}));
+      if (position == 3 || position == 6)
+        CHECK(secrecy.is_secret({isa::Operand::Kind::Register, 8, 1}) == (position == 3));
+      secrecy.step(interpreter, interpreter.step());
     }
   }
 }

@@ -48,20 +48,10 @@ void LoopWatch::note_turn() {
 /// Whether a branch that public values have decided lately can leave the loop.
 bool LoopWatch::has_public_exit(const Loop& loop) const {
   const uint32_t last = tracer_.order().last_of(loop.head);
-  std::vector<bool> comes_back(last - loop.head + 1);
-  const auto stays = [&](uint32_t at) { return at >= loop.head && at <= last && comes_back[at - loop.head]; };
-  comes_back[0] = true;
-  for (bool changed = true; std::exchange(changed, false);) {
-    for (uint32_t at = last; at > loop.head; --at) {
-      const isa::Op op = code_[at].op;
-      if (stays(at) ||
-          !((falls_through(op) && stays(at + 1)) || (isa::is_branch(op) && stays(code_[at].target))))
-        continue;
-      comes_back[at - loop.head] = changed = true;
-    }
-  }
+  const Turn turn(code_, loop.head, last);
   for (uint32_t at = loop.head; at <= last; ++at) {
-    if (decided_at_[at] > loop.since && stays(at) && !(stays(at + 1) && stays(code_[at].target))) return true;
+    if (decided_at_[at] > loop.since && turn.has(at) && !(turn.has(at + 1) && turn.has(code_[at].target)))
+      return true;
   }
   return false;
 }

@@ -1,6 +1,7 @@
 #include "vm/trace/order.h"
 
 #include <algorithm>
+#include <utility>
 
 namespace lutra::vm {
 namespace {
@@ -46,6 +47,19 @@ std::vector<Loop> find_loops(const std::vector<isa::Instruction>& code) {
 }
 
 }  // namespace
+
+Turn::Turn(std::span<const isa::Instruction> code, uint32_t head, uint32_t last)
+    : head_(head), comes_back_(last - head + 1) {
+  comes_back_[0] = true;
+  for (bool changed = true; std::exchange(changed, false);) {
+    for (uint32_t at = last; at > head; --at) {
+      const isa::Op op = code[at].op;
+      if (has(at) || !((falls_through(op) && has(at + 1)) || (isa::is_branch(op) && has(code[at].target))))
+        continue;
+      comes_back_[at - head] = changed = true;
+    }
+  }
+}
 
 Order::Order(const isa::Object& object) : ranks_(object.code.size() + 1), waiting_(object.code.size()) {
   const std::vector<Loop> loops = find_loops(object.code);

@@ -42,6 +42,7 @@ struct Path {
   uint32_t next = 0;                           ///< One past the last instruction, once it has halted.
   bool waiting = false;                        ///< It has branched back to `next` from `from`.
   uint32_t from = 0;
+  bool is_late = false;  ///< It sits out a turn of a loop, at a place of its own.
   Forks::Tip tip = Forks::kFirstTip;
   bool followed = true;  ///< By the debugger.
 

@@ -23,8 +23,9 @@ Secrecy::Secrecy(Secrecy&&) noexcept = default;
 Secrecy& Secrecy::operator=(Secrecy&&) noexcept = default;
 Secrecy::~Secrecy() = default;
 
-void Secrecy::step(bool taken) {
+void Secrecy::step(const Interpreter& interpreter, bool taken) {
   Tracer& tracer = state_->tracer;
+  tracer.follow(interpreter);
   if (tracer.finished()) return;
   const isa::Op op = state_->job.object->code[tracer.step(taken).instruction].op;
   if (op == isa::Op::Alloca || op == isa::Op::Alloc)

@@ -7,6 +7,8 @@
 
 namespace lutra::vm {
 
+class Interpreter;
+
 /// Tells which values an encrypted run would hold as secrets, as an interpreter steps through a program
 /// that `check` accepts. The object must outlive it.
 class Secrecy {
@@ -18,7 +20,7 @@ class Secrecy {
   ~Secrecy();
 
   /// Call after each instruction; `taken` if it was a conditional branch that jumped.
-  void step(bool taken);
+  void step(const Interpreter& interpreter, bool taken);
   bool is_secret(isa::Operand reg) const;
   bool is_secret(uint32_t variable, uint32_t element) const;
   /// For an address as the interpreter has it.

@@ -77,7 +77,9 @@ Tracer::Event Tracer::step(bool taken) {
       compute(instruction);
   }
   if (goes_on) go_to(current_, current_.next + 1);
-  if (current_.waiting || !pending_.empty()) choose_path(event);
+  const bool was_late = (current_.waiting || !pending_.empty()) && choose_path(event);
+  if (recorder_.keeps_facts() && !was_late && !counters_.at(current_.next).empty())
+    align(counters_.at(current_.next));
   if (record_ < job_.later.size() && finished()) start_next_record();
   return event;
 }
@@ -267,7 +269,8 @@ void Tracer::set_aside(Path path) {
   pending_.emplace_hint(there, std::move(place), std::move(path));
 }
 
-void Tracer::choose_path(Event& event) {
+/// Says whether it is a late one. No turn came to take it in, so it takes this one as it is.
+bool Tracer::choose_path(Event& event) {
   for (;;) {
     if (!pending_.empty() && pending_.begin()->first <= current_.place) {
       auto earliest = pending_.extract(pending_.begin());
@@ -279,7 +282,12 @@ void Tracer::choose_path(Event& event) {
       current_ = std::move(earliest.mapped());
       current_.last_exit.reset();
     }
-    if (!current_.waiting) return;
+    if (std::exchange(current_.is_late, false)) {
+      current_.place.resize(current_.calls.size() + 1);
+      current_.place.back() = order_.rank(current_.next);
+      return true;
+    }
+    if (!current_.waiting) return false;
     come_back(event);
   }
 }

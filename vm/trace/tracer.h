@@ -8,11 +8,14 @@
 #include "lutra/error.h"
 #include "vm/bounds.h"
 #include "vm/job.h"
+#include "vm/trace/counters.h"
 #include "vm/trace/liveness.h"
 #include "vm/trace/order.h"
 #include "vm/trace/path.h"
 
 namespace lutra::vm {
+
+class Interpreter;
 
 /// The refusal of a loop or a recursion that a bound would put right.
 class Unbounded : public ProgramError {
@@ -49,6 +52,8 @@ class Tracer {
   bool finished() const { return current_.place.front() == kEnd && pending_.empty(); }
   /// Runs one instruction of the earliest path. At a secret branch, the debugger follows the side `taken`.
   Event step(bool taken = false);
+  /// The debugger's, whose registers say which turns of a loop it follows.
+  void follow(const Interpreter& interpreter) { followed_ = &interpreter; }
   uint64_t steps() const { return steps_; }
   const Path& current() const { return current_; }
   /// The other live paths, by place.
@@ -93,7 +98,7 @@ class Tracer {
   bool require(const Datum& condition, uint8_t width);
   void come_back(Event& event);
   void set_aside(Path path);
-  void choose_path(Event& event);
+  bool choose_path(Event& event);
   [[noreturn]] void refuse(std::string_view message) const;
   [[noreturn]] void refuse_unset(uint32_t variable) const;
 
@@ -114,6 +119,13 @@ class Tracer {
   bool access(const isa::Instruction& instruction, Event& event);
   void allocate(const isa::Instruction& instruction);
   Datum call_libm(const isa::Instruction& instruction);
+
+  // align.cpp
+  void align(std::span<Counter> counters);
+  bool is_worth_aligning(const Counter& counter) const;
+  bool would_hide_public(const Counter& counter, const Path& late);
+  Datum take_in(const Counter& counter, Path late);
+  void begin_turn(const Counter& counter, const Datum& start, std::vector<uint32_t> late_place);
 
   // merge.cpp
   void merge(Path& path, const Path& other);
@@ -136,6 +148,7 @@ class Tracer {
   const isa::Object& object_;
   Bounds bounds_;
   Order order_;
+  Counters counters_{object_, order_};
   Liveness liveness_;
   Recorder recorder_;
   size_t record_ = 0;  ///< Of those that are folded.
@@ -145,6 +158,7 @@ class Tracer {
   std::map<std::vector<uint32_t>, Path> pending_;
   Datum dead_;  ///< What a register holds where paths disagree on it and none will read it.
   std::vector<std::pair<TableValues, Facts>> functions_;  ///< Each once it is needed.
+  const Interpreter* followed_ = nullptr;
   uint64_t steps_ = 0;
   uint32_t telling_register_ = 0;  ///< The last that told two paths apart, which is often a counter.
   bool can_fault_ = false;         ///< In this program, rather than in one that made its inputs.
