@@ -148,6 +148,8 @@ TEST_SUITE("full") {
       check_correlated_noise(guard_program(seed, 8, 70), seed);
       check_correlated_noise(recurrence_program(seed, 16, 20), seed);
       check_correlated_noise(walk_program(seed, 8, 12), seed);
+      check_correlated_noise(late_start_program(seed, 8, 24), seed);
+      check_correlated_noise(cursor_program(seed, 8, 48), seed);
     }
   }
 }

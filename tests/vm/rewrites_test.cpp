@@ -41,6 +41,12 @@ TEST_CASE("recurrences and keyed terms give the interpreter's outputs") {
   check_family(recurrence_program, 0, 48, 23);
 }
 TEST_CASE("walks down trees give the interpreter's outputs") { check_family(walk_program, 0, 24, 19); }
+TEST_CASE("loops that start at a secret place give the interpreter's outputs") {
+  check_family(late_start_program, 0, 48, 23);
+}
+TEST_CASE("remembered and counted indexes give the interpreter's outputs") {
+  check_family(cursor_program, 0, 48, 29);
+}
 TEST_CASE("narrow cones give the interpreter's outputs") { check_family(cone_program, 0, 24, 5); }
 
 TEST_SUITE("full") {
@@ -48,6 +54,10 @@ TEST_SUITE("full") {
     check_family(accumulator_program, 10'000, 400, 47);
     check_family(accumulator_program, 20'000, 16, 701);
     check_family(cone_program, 10'000, 200, 9);
+  }
+  TEST_CASE("more late starts and cursors give the interpreter's outputs") {
+    check_family(late_start_program, 10'000, 800, 31);
+    check_family(cursor_program, 10'000, 500, 79);
   }
   TEST_CASE("more guards, recurrences and walks give the interpreter's outputs") {
     check_family(guard_program, 10'000, 600, 83);

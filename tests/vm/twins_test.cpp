@@ -62,6 +62,44 @@ TEST_CASE("a scan for an index costs about as much as a load") {
     check_twins(over_bytes(256, std::string("lo r3, w0\n") + pick), load);
 }
 
+TEST_CASE("a loop from a secret place costs about as much as one over all places") {
+  check_twins(
+      ".input u8 u[40], key\n.output u16 word\nld r0, key\n1: bge r0, 40, 2f\nld r1, u[r0]\nzext w1, r1\nadd "
+      "w3, w3, w1\nadd r0, r0, 1\njmp 1b\n2: st word, w3",
+      ".input u8 u[40], key\n.output u16 word\nld r5, key\n1: blt r0, r5, 2f\nld r1, u[r0]\nzext w1, r1\nadd "
+      "w3, w3, w1\n2: add r0, r0, 1\nblt r0, 40, 1b\nst word, w3");
+}
+
+TEST_CASE("to remember the best index costs about as much as to remember its element") {
+  for (const unsigned length : {30, 100})
+    check_twins(over_bytes(length, "ld r3, u[w3]\nble r1, r3, 1f\nmov w3, w0\n1:"),
+                over_bytes(length, "ble r1, r3, 1f\nmov r3, r1\nmov w3, w0\n1:"));
+}
+
+TEST_CASE("a maximum under a condition costs about as much as one of masked values") {
+  check_twins(over_bytes(60, "bne r2, r5, 1f\nble w1, w3, 1f\nmov w3, w1\n1:"),
+              over_bytes(60, "eq r3, r2, r5\ncdup w1, r3, w1\nmax w3, w3, w1"));
+}
+
+TEST_CASE("to keep some elements costs about as much as to shift them") {
+  const std::string ports = ".input u8 u[24]\n.output u8 kept[24]\n";
+  check_twins(ports +
+                  "1: ld r1, u[r0]\nblt r1, 100, 2f\nst kept[r2], r1\nadd r2, r2, 1\n2: add r0, r0, 1\nblt "
+                  "r0, 24, 1b",
+              ports +
+                  "mov r0, 24\n1: ld r1, u[r0 - 1]\nblt r1, 100, 2f\n.rept 24, k\nld r2, kept[\\k]\nst "
+                  "kept[\\k], r1\nmov r1, r2\n.endr\n2: sub r0, r0, 1\nbnz r0, 1b");
+}
+
+TEST_CASE("a sliding total costs about as much as each window's own") {
+  const std::string sums = ".output u8 means[40]\n", mean = "sdiv w4, w5, 4\nlo r3, w4\nst means[w0], r3";
+  check_twins(
+      sums + over_bytes(40, "ld r3, u[w0 - 4]\nzext w4, r3\nadd w5, w5, w1\nsub w5, w5, w4\n" + mean),
+      sums +
+          over_bytes(
+              40, "mov w5, 0\n.rept 4, k\nld r3, u[w0 - \\k]\nzext w4, r3\nadd w5, w5, w4\n.endr\n" + mean));
+}
+
 TEST_CASE("an exit that only saves time costs nothing") {
   check_twins(
       over_bytes(8, "1: bz r1, 2f\nand r3, r1, 1\nzext w4, r3\nadd w3, w3, w4\nshr r1, r1, 1\njmp 1b\n2:"),

@@ -136,8 +136,16 @@ std::optional<Word> high_part(Words& words, const isa::Signature& signature, Laz
                               bool bits_wanted) {
   using isa::Op;
   const Op op = signature.op;
-  if (!x.sum || (op != Op::Hi && op != Op::Shr && op != Op::Sar)) return std::nullopt;
-  const uint64_t first = op == Op::Hi ? signature.width : y.value().value_or(UINT64_MAX);
+  if (!x.sum || (op != Op::Hi && op != Op::Shr && op != Op::Sar && op != Op::Sdiv)) return std::nullopt;
+  uint64_t first = op == Op::Hi ? signature.width : y.value().value_or(UINT64_MAX);
+  if (op == Op::Sdiv) {
+    // Its terms may show what its facts do not: that all that was subtracted had been added.
+    if (!std::has_single_bit(first) || first >> (x.word.width - 1) != 0) return std::nullopt;
+    x.sum->collect(words, x.word.width);
+    const std::optional<Sum::Range> range = x.sum->range(x.word.width, true);
+    if (!range || is_negative(range->least)) return std::nullopt;
+    first = std::countr_zero(first);
+  }
   if (first >= x.word.width) return std::nullopt;
   const uint32_t user = words.circuit().set_line(x.line);
   const Word part = evaluate(words, x.take_sum(words), first, x.word.width - first, bits_wanted);

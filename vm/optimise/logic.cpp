@@ -192,6 +192,13 @@ Word Words::select(Bit condition_bit, const Word& yes, const Word& no, bool bits
   } else {
     word = of_digits(word, chosen);
   }
+  // Copies of a sign, or of the high bits of a mark like INT_MAX, take one refresh.
+  const auto repeats = [&](const Word& arm, unsigned i) {
+    return arm.bits[i].edge == arm.bits[i - 2].edge && arm.bits[i + 1].edge == arm.bits[i - 1].edge;
+  };
+  for (unsigned i = 2; i + 1 < word.width && compose_; i += 2) {
+    if (repeats(yes, i) && repeats(no, i)) std::copy_n(&word.bits[i - 2], 2, &word.bits[i]);
+  }
   for (unsigned index = 0; index < word.digits(); ++index) {
     remember(word.bits[2 * index].edge, word.bits[2 * index + 1].edge, chosen[index]);
   }

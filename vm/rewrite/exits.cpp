@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <utility>
 
+#include "vm/rewrite/compaction.h"
 #include "vm/rewrite/supposition.h"
 
 namespace lutra::vm {
@@ -15,10 +16,14 @@ class Exits {
 
   std::optional<Value> improve() {
     for (ExitChain::Exit& exit : exits_) exit.condition = plain(graph_, exit.condition);
+    if (Compaction::is_placing(graph_, !exits_.back().condition)) turn_last_exit_round();
+    if (const std::optional<Compaction> compaction = Compaction::find(graph_, exits_)) {
+      exits_.erase(exits_.begin(), exits_.begin() + static_cast<ptrdiff_t>(compaction->exits()));
+      return compaction->write(graph_, first_match(), result_.width);
+    }
     const bool has_dropped = drop_idle_exits();
     if (const std::optional<Value> total = running_total()) return total;
-    if (!exits_.empty() && key_test_of(graph_, !exits_.back().condition))
-      exits_.back() = {!exits_.back().condition, std::exchange(chain_.otherwise, exits_.back().value)};
+    if (!exits_.empty() && key_test_of(graph_, !exits_.back().condition)) turn_last_exit_round();
     bool has_cases = false;
     for (size_t end = exits_.size(); end > 0; end = start_of_cases(end))
       has_cases |= end - start_of_cases(end) >= kFewestCases;
@@ -26,6 +31,10 @@ class Exits {
   }
 
  private:
+  void turn_last_exit_round() {
+    exits_.back() = {!exits_.back().condition, std::exchange(chain_.otherwise, exits_.back().value)};
+  }
+
   Value value_after(size_t exit) const {
     return exit + 1 < exits_.size() ? exits_[exit + 1].value : chain_.otherwise;
   }
@@ -76,30 +85,35 @@ class Exits {
     return value;
   }
 
+  bool is_evaluated_sum(Value value) const {
+    return uses_.of(value).others > 0 && (graph_[value].is(isa::Op::Add) || graph_[value].is(isa::Op::Sub));
+  }
+
   /// Where each exit has the total so far, the result is one sum, each term under the guard of getting that
   /// far.
   std::optional<Value> running_total() {
     constexpr size_t kFewestExits = 4;
-    if (exits_.size() < kFewestExits) return std::nullopt;
-    std::vector<std::array<Addends, 2>> steps;
+    std::vector<std::array<Addends, 2>> steps;  // Last first, back to one that is no such step.
     size_t sums = 0;
-    for (size_t exit = 0; exit < exits_.size(); ++exit) {
+    for (size_t exit = exits_.size(); exit-- > 0;) {
       const Value before = exits_[exit].value;
       const Value after = value_after(exit);
       const std::optional<Difference> found = selections_.difference_of(after, before);
-      if (is_secret(before) && (!found || !found->rests[1].empty() || uses_.of(before).others > 0))
-        return std::nullopt;
+      if (is_secret(before) && (!found || !found->rests[1].empty() || is_evaluated_sum(before))) break;
       sums += found && !found->rests[0].empty();
       steps.push_back({found ? found->rests[0] : Addends{{after}, {before, true}}, {}});
     }
-    if (2 * sums < steps.size()) return std::nullopt;
+    if (steps.size() < kFewestExits || 2 * sums < exits_.size()) return std::nullopt;
+    const size_t first = exits_.size() - steps.size();
     Addends terms;
     Condition reached = {1};
-    for (size_t exit = 0; exit < steps.size(); ++exit) {
+    for (size_t exit = first; exit < exits_.size(); ++exit) {
       reached = both(graph_, reached, !exits_[exit].condition);
-      terms.push_back(selections_.conditional_term(reached, steps[exit], result_.width));
+      terms.push_back(selections_.conditional_term(reached, steps[exits_.size() - 1 - exit], result_.width));
     }
-    return add_up(graph_, result_.width, exits_[0].value, terms, result_.facts);
+    chain_.otherwise = add_up(graph_, result_.width, exits_[first].value, terms, result_.facts);
+    exits_.resize(first);
+    return first_match();
   }
 
   Graph& graph_;

@@ -4,6 +4,7 @@
 #include <utility>
 
 #include "isa/instructions.h"
+#include "vm/rewrite/compaction.h"
 #include "vm/rewrite/supposition.h"
 
 namespace lutra::vm {
@@ -17,7 +18,44 @@ Value Selections::select(Choice choice, uint8_t width, const Facts& facts) {
   choice.no = arm_under(!choice.condition, choice.no);
   if (const std::optional<Value> extreme = as_extreme(choice, width, facts)) return *extreme;
   if (const std::optional<Value> sum = as_sum(choice, width, facts)) return *sum;
-  return merged(choice, width, facts);
+  const Value value = merged(choice, width, facts);
+  return as_conditional_extreme(value, facts).value_or(value);
+}
+
+/// `c ? max(m, x) : m` is `max(m, c ? x : 0)`, which joins the tournament that m belongs to. So is
+/// `c and x > m ? x : m`.
+std::optional<Value> Selections::as_conditional_extreme(Value value, const Facts& facts) {
+  const std::optional<Choice> given = choice_of(graph_, value);
+  if (!given) return std::nullopt;
+  const uint8_t width = graph_.width_of(value);
+  for (Choice choice : {*given, given->turned_round()}) {
+    if (!is_secret(choice.no) || uses_.of(choice.no).all > 2) continue;
+    const auto parts = conjuncts_of(graph_, choice.condition);
+    for (size_t side = 0; parts && side < 2; ++side) {
+      const Choice inner{(*parts)[side], choice.yes, choice.no};
+      if (const auto extreme =
+              as_extreme(inner.condition.inverted ? inner.turned_round() : inner, width, facts)) {
+        choice = {(*parts)[1 - side], *extreme, choice.no};
+        break;
+      }
+    }
+    if (!is_secret(choice.yes) || uses_.of(choice.yes).all > 1) continue;
+    const Node extreme = graph_[choice.yes];
+    const bool is_greatest = extreme.is(Op::Max) || extreme.is(Op::Smax);
+    if ((!is_greatest && !extreme.is(Op::Min) && !extreme.is(Op::Smin)) || extreme.backend > Backend::Lhe ||
+        (extreme.operands[0] != choice.no && extreme.operands[1] != choice.no))
+      continue;
+    const Value entrant = extreme.operands[extreme.operands[0] == choice.no];
+    const Facts so_far = facts_of(graph_, choice.no, width);
+    const Interval all = interval_of(so_far, isa::is_signed(extreme.signature()->op));
+    const Integer loser = !is_greatest ? all.last : all.first > 0 ? 0 : all.first;
+    const Value masked = selection(
+        graph_,
+        {choice.condition, entrant, graph_.constant(static_cast<uint64_t>(loser) & isa::all_ones(width))},
+        width);
+    return compute(graph_, extreme.signature()->op, width, choice.no, masked, facts);
+  }
+  return std::nullopt;
 }
 
 /// What it comes to, if it is the condition itself or selects on it again.
@@ -37,6 +75,7 @@ Value Selections::merged(Choice choice, uint8_t width, const Facts& facts) {
     if (inner->yes == outer.no) inner = inner->turned_round();
     if (inner->no != outer.no) continue;
     choice = {both(graph_, outer.condition, inner->condition), inner->yes, outer.no};
+    has_made_chains_ |= Compaction::is_placing(graph_, choice.condition);
     break;
   }
   return selection(graph_, choice, width, facts);

@@ -21,7 +21,9 @@ bool is_linear_step(const Node& node) {
   return node.is(isa::Op::Add) || node.is(isa::Op::Sub) || node.is(isa::Op::Neg);
 }
 
-bool takes_high_bits(const Node& node) {
+bool takes_high_bits(const Graph& graph, const Node& node) {
+  if (node.is(isa::Op::Sdiv))
+    return !is_secret(node.operands[1]) && std::has_single_bit(graph.bits_of(node.operands[1]));
   return node.is_wiring() && (node.is(isa::Op::Shr) || node.is(isa::Op::Sar) || node.is(isa::Op::Hi));
 }
 
@@ -61,9 +63,10 @@ std::vector<Usage> find_usage(const Window& window, bool ready) {
       const bool stored = node.as<operation::Patch>() || (node.as<operation::Store>() && place == 2);
       const bool read = moves_digits(node) ? own.bits_read : !arm && !stored;
       ++operand.users;
-      operand.sums += is_linear_step(node) || takes_high_bits(node);
+      operand.sums += is_linear_step(node) || takes_high_bits(graph, node);
+      const bool truncates = node.is(isa::Op::Trunc) || node.is(isa::Op::Lo);
       operand.selections += arm;
-      operand.stores += stored;
+      operand.stores += stored || (truncates && own.stores + own.sums == own.users);
       operand.low_bits = std::max(operand.low_bits, low_bits_needed(graph, node, place, own.low_bits));
       operand.steers |=
           is_in(node, isa::Family::Selection) && place == 0 && (own.bits_wanted || !makes_flag(node));

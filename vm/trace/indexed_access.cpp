@@ -136,15 +136,46 @@ Value IndexedAccess::look_up(const Reach& reach, unsigned bits, const Facts& fac
 Value IndexedAccess::load_secret(const Reach& reach, const Facts& facts) const {
   const bool are_packed = std::ranges::all_of(
       pages_of(reach), [&](const OnPage& on) { return map_.page(pages_, on.number).is_packed(); });
-  if (reach.most_held() > (are_packed ? kFewPackedPlaces : kFewPlaces))
-    return calculator_.graph().load(packed_access(reach), facts);
+  const bool by_pages = reach.most_held() > (are_packed ? kFewPackedPlaces : kFewPlaces);
+  const auto cell_of_index = [&](uint64_t index) {
+    const uint64_t place = (index - reach.first_index) & isa::all_ones(reach.index_width);
+    return reach.holds(place) ? cell_at(reach, place) : 0;
+  };
+  return map_.loads.find(calculator_.graph(), described(reach, by_pages), cell_of_index,
+                         [&] { return load_anew(reach, by_pages, facts); });
+}
+
+EarlierLoads::Load IndexedAccess::described(const Reach& reach, bool by_pages) const {
+  Recorder& recorder = calculator_.recorder();
+  const Integer first = reach.is_signed ? Integer{isa::as_signed(reach.first_index, reach.index_width)}
+                                        : Integer{reach.first_index};
+  const Facts inside = wrapped({first, first + reach.count - 1}, reach.index_width);
+  EarlierLoads::Load load{{reach.object, 4U * reach.size + 2 * by_pages + reach.is_signed, reach.stride,
+                           static_cast<uint64_t>(reach.first_byte - first * reach.stride)},
+                          reach.width(),
+                          recorder.node_of(reach.index),
+                          meet(reach.facts, inside, reach.index_width).value_or(inside)};
+  for (const OnPage& on : pages_of(reach)) {
+    if (by_pages) load.contents.emplace_back(on.number, map_.page(pages_, on.number).pack(recorder));
+    for (uint32_t place = on.first; place < on.end && !by_pages; ++place) {
+      if (reach.holds(place)) load.contents.emplace_back(reach.byte_at(place), cell_at(reach, place));
+    }
+  }
+  return load;
+}
+
+Value IndexedAccess::cell_at(const Reach& reach, uint32_t place) const {
+  return calculator_.recorder().node_of(
+      map_.read(pages_, reach.object, reach.byte_at(place), reach.size, calculator_));
+}
+
+Value IndexedAccess::load_anew(const Reach& reach, bool by_pages, const Facts& facts) const {
+  if (by_pages) return calculator_.graph().load(packed_access(reach), facts);
   const unsigned bits = std::bit_width(reach.count - 1);
   return pick(reach, 0, bits, 0, facts,
               [&](uint64_t slot) -> std::optional<Value> {
                 const uint64_t place = (slot - reach.first_index) & isa::all_ones(bits);
-                if (!reach.holds(place)) return std::nullopt;
-                return calculator_.recorder().node_of(
-                    map_.read(pages_, reach.object, reach.byte_at(place), reach.size, calculator_));
+                return reach.holds(place) ? std::optional(cell_at(reach, place)) : std::nullopt;
               })
       .value_or(0);
 }

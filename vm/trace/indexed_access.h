@@ -34,6 +34,9 @@ class IndexedAccess {
   std::vector<OnPage> pages_of(const Reach& reach) const;
   Value look_up(const Reach& reach, unsigned bits, const Facts& facts) const;
   TableValues table_of(const Reach& reach, unsigned bits, uint64_t first_slot, size_t size) const;
+  EarlierLoads::Load described(const Reach& reach, bool by_pages) const;
+  Value cell_at(const Reach& reach, uint32_t place) const;
+  Value load_anew(const Reach& reach, bool by_pages, const Facts& facts) const;
   Value load_secret(const Reach& reach, const Facts& facts) const;
   std::optional<Value> pick(const Reach& reach, uint64_t slot, unsigned bits, unsigned leaf_bits,
                             const Facts& facts, const Leaf& leaf) const;

@@ -8,6 +8,7 @@
 #include <vector>
 
 #include "vm/job.h"
+#include "vm/trace/earlier_loads.h"
 #include "vm/trace/page.h"
 #include "vm/trace/shared_array.h"
 
@@ -55,7 +56,7 @@ class MemoryMap {
   Page& page(const Pages& pages, uint64_t number);
   Page& own(Pages& pages, uint64_t number);
   /// The pages that no path has written belong to the old graph, and are made again when needed.
-  void forget_nodes() { unwritten_ = {}; }
+  void forget_nodes() { unwritten_ = {}, loads = {}; }
 
   /// At any alignment.
   Datum read(const Pages& pages, uint32_t object, uint32_t byte, uint8_t size, const Calculator& calculator);
@@ -66,6 +67,7 @@ class MemoryMap {
 
   /// The tables made of read-only objects, by all that decides their contents.
   std::map<std::array<uint64_t, 8>, TableValues> tables;
+  EarlierLoads loads;
 
  private:
   struct Given {

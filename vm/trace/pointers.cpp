@@ -147,6 +147,8 @@ Pointers::Access Pointers::locate(const Datum& address, const Datum& bytes, uint
       add(object, calculator_.compare(Eq, 32, parts.number, object), aim, offset);
   }
   if (always_works && !access.targets.empty()) access.is_valid = 1;
+  if (always_works && !listed->addresses.empty() && !bytes.is_secret())
+    access.listed_address = address, access.bytes = bytes.bits();
   return access;
 }
 
@@ -159,12 +161,27 @@ std::optional<uint32_t> Pointers::unset_in(const Access& access) const {
 }
 
 Datum Pointers::load(const Access& access, uint8_t width) const {
+  Recorder& recorder = calculator_.recorder();
+  const Datum& address = access.listed_address;
+  const bool may_recall = address.is_secret() && calculator_.records() && access.targets.size() > 1;
+  std::vector<std::pair<uint64_t, Value>> cells;
   std::optional<Datum> value;
-  for (const Target& target : access.targets) {
-    const Datum found = IndexedAccess(map_, memory_.pages, calculator_).load(target.reach, false);
-    value = value ? calculator_.select(target.hit, width, found, *value) : found;
+  for (const auto& [reach, hit] : access.targets) {
+    const Datum found = IndexedAccess(map_, memory_.pages, calculator_).load(reach, false);
+    value = value ? calculator_.select(hit, width, found, *value) : found;
+    if (may_recall)
+      cells.emplace_back(isa::start_of_object(reach.object) + reach.first_byte - access.bytes,
+                         recorder.node_of(found));
   }
-  return value.value_or(0);
+  if (!may_recall || !value->is_secret() || value->is_unset()) return value.value_or(0);
+  const auto cell_at = [&](uint64_t each) {
+    const auto found = std::ranges::find(cells, each, [](const auto& cell) { return cell.first; });
+    return found == cells.end() ? 0 : found->second;
+  };
+  const EarlierLoads::Load load{{0, width, access.bytes, 0},          width, recorder.node_of(address),
+                                calculator_.facts_of(address, kWide), cells, true};
+  return recorder.with_node(
+      *value, map_.loads.find(recorder.graph(), load, cell_at, [&] { return recorder.node_of(*value); }));
 }
 
 void Pointers::store(const Access& access, const Datum& value) const {

@@ -22,6 +22,8 @@ class Pointers {
   };
   struct Access {
     std::vector<Target> targets;
+    Datum listed_address;  ///< If each of its values is a target, `bytes` further on.
+    uint64_t bytes = 0;
     Datum is_valid;  ///< Where it is not, the access does anything to its targets.
   };
   Access locate(const Datum& address, const Datum& bytes, uint8_t size, bool writes) const;

@@ -224,6 +224,62 @@ std::string walk_program(uint64_t seed, unsigned width, unsigned turns) {
                                            1));
 }
 
+std::string late_start_program(uint64_t seed, unsigned width, unsigned turns) {
+  LoopWriter writer(seed, width);
+  const std::string start =
+      fmt::format(".output u{} row[{}]\n.const u8 steps[] = 3, 1, 4, 1, 5, 9, 2, 6\n", width, turns) +
+      writer.fill(fmt::format(".rept {}, i\nld %0, v[\\i]\nst row[\\i], %0\n.endr", turns));
+  const bool falls = writer.below(3) == 0;
+  const unsigned step = writer.below(4) == 0 ? 2 : 1;
+  const std::string first =
+      writer.some_of({"and r10, r6, 15", "and r10, r6, 14", "shr r10, r6, 5\nadd r10, r10, #",
+                      "min r10, r6, 20", "and r10, r6, 7\nsub r10, r10, 3"},
+                     1);
+  const std::string test =
+      falls ? writer.some_of({"bslt r10, 0, 8f", "and r11, r7, 3\nbsle r10, r11, 8f"}, 1)
+            : writer.some_of({fmt::format("bsge r10, {}, 8f", turns), "and r11, r7, 15\nbsgt r10, r11, 8f",
+                              "ld r11, a[r10]\nbz r11, 8f"},
+                             1);
+  const std::string body = writer.some_of(
+      {"ld %8, u[r10]\nadd %0, %0, %8", "ld %8, row[r10 + 1]\nst row[r10], %8", "st row[r10], @",
+       "ld %8, row[r10]\n? %8, %4, 8f", "ld %8, v[r10]\n? %8, @, 1f\nmov %1, %8\n1:",
+       "ld r11, b[r10]\nbgt r11, 230, done", "ld r11, steps[r10]\nlt %8, r11, 4\nadd %2, %2, %8",
+       "ld %8, u[r10]\nblt %8, $, 1f\nsub %3, %3, %8\nbgt %3, $, 8f\n1:", "ld r11, b[r10]\nassert r11",
+       "ld %8, u[r10]\nst bins[r12], %8\nadd r12, r12, 1"},
+      1 + writer.below(3));
+  const std::string next = fmt::format("{} r10, r10, {}\n", falls ? "sub" : "add", step);
+  const std::string inner = writer.below(3) == 0 ? "7:\n" + body + next + test + "jmp 7b\n"
+                                                 : "7:\n" + test + body + next + "jmp 7b\n";
+  return writer.loop(
+      turns, start,
+      "bge w15, 2, done\nmov r12, 0\n" + first + inner + writer.fill("8: lt %8, r10, #\nadd %2, %2, %8"));
+}
+
+std::string cursor_program(uint64_t seed, unsigned width, unsigned turns) {
+  LoopWriter writer(seed, width);
+  const std::string start =
+      fmt::format(".output u{} row[{}]\n.output u8 cursors[2]\n", width, turns) +
+      writer.some_of({"", "mov %1, $", "mov r12, #", "mov r10, 255",
+                      fmt::format(".rept {}, i\nld %8, u[\\i]\nst row[\\i], %8\n.endr", turns)},
+                     2);
+  const std::string body =
+      writer.some_of({"ld %8, u[r10]\n? %4, %8, 1f\nlo r10, w15\n1:",
+                      "blt r6, 60, 1f\nbeq r10, 255, 2f\nld %8, v[r10]\n? %5, %8, 1f\n2: lo r10, w15\n1:",
+                      "ld %8, row[r10]\n? %4, %8, 1f\nlo r10, w15\nst row[#], %5\n1:",
+                      "add r11, r10, #\nmod r11, r11, 7\nld %8, v[r11]\nbgt r10, #, 2f\nadd %0, %0, %8\n2: ? "
+                      "r6, r7, 1f\nlo r10, w15\n1:",
+                      "? %4, %5, 1f\nst row[r12], %4\nadd r12, r12, 1\n1:",
+                      "blt r6, 100, 1f\nst row[r12], %5\nadd r12, r12, 1\n1:",
+                      "bgt r7, 150, 1f\nld %8, row[w15]\nst row[r12], %8\nadd r12, r12, 1\n1:",
+                      "? r6, r7, 1f\n? %4, %1, 1f\nmov %1, %4\n1:", "? r6, r7, 1f\nsmin %2, %2, %5\n1:",
+                      "blt r6, 99, 1f\nsar %8, %4, 3\nmax %1, %8, %1\n1:",
+                      "shr %8, %4, 4\nadd %3, %3, %8\nblt w15, 3, 1f\nld %8, u[w15 - 3]\nshr %8, %8, 4\nsub "
+                      "%3, %3, %8\n1: sdiv %8, %3, 4\nst row[w15], %8",
+                      "shr %8, %5, 5\nsub %3, %3, %8\nsdiv %8, %3, 2\nst row[w15], %8"},
+                     1 + writer.below(2));
+  return writer.loop(turns, start, body, "st cursors[0], r10\nst cursors[1], r12\n");
+}
+
 std::string cone_program(uint64_t seed, unsigned width, unsigned turns) {
   LoopWriter writer(seed, width);
   const std::string start =

@@ -22,6 +22,12 @@ std::string recurrence_program(uint64_t seed, unsigned width, unsigned turns);
 /// Walks down trees that are kept in arrays, one in each turn.
 std::string walk_program(uint64_t seed, unsigned width, unsigned turns);
 
+/// Inner loops that start at a secret place, with counters that may or may not be worth aligning.
+std::string late_start_program(uint64_t seed, unsigned width, unsigned turns);
+
+/// Indexes that remember a best element or count what is kept, conditional extremes, and sliding totals.
+std::string cursor_program(uint64_t seed, unsigned width, unsigned turns);
+
 /// A long computation on at most 16 secret bits.
 std::string cone_program(uint64_t seed, unsigned width, unsigned turns);
 
