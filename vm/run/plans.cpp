@@ -4,6 +4,7 @@
 
 #include "lutra/error.h"
 #include "vm/backends/choose.h"
+#include "vm/plan/cost.h"
 
 namespace lutra::vm {
 
@@ -30,7 +31,12 @@ Plan Plans::next(const std::stop_token& stop) {
   // Cutting costs in proportion to what is carried, so a full window has several times as much that is new.
   const uint64_t carried = tracer_->graph().weight();
   const uint64_t end = carried + std::max(window_weight_, window_weight_ >= kWindowWeight ? 4 * carried : 0);
-  while (!tracer_->finished() && tracer_->graph().weight() < end) step(stop);
+  const auto stretched_end = carried + static_cast<uint64_t>(stretch_ * static_cast<double>(window_weight_));
+  const auto has_room = [&](const Graph& graph) {
+    return graph.weight() < end ||
+           (graph.weight() < stretched_end && graph.nodes().size() < kMostStretch * window_weight_);
+  };
+  while (!tracer_->finished() && has_room(tracer_->graph())) step(stop);
   finished_ = tracer_->finished();
   steps_ = tracer_->steps();
   const Window window = finished_ ? tracer_->finish(layout_) : tracer_->cut();
@@ -38,7 +44,19 @@ Plan Plans::next(const std::stop_token& stop) {
   operations_ = operations_of(window.graph);
   PlanOptions options = options_;
   options.stop = stop;
-  return plan_window(window, options, carry_);
+  Plan plan = plan_window(window, options, carry_);
+  if (!finished_ && window_weight_ >= kWindowWeight) stretch_after(plan);
+  return plan;
+}
+
+/// Each cut costs the refresh of what is carried, so a window that came out short is followed by a longer
+/// one.
+void Plans::stretch_after(const Plan& plan) {
+  constexpr double kRefreshesAWeight = 0.25;
+  double seconds = refresh_seconds();
+  for (const Step& step : plan.steps) seconds += time_of(plan, step);
+  const double wanted = kRefreshesAWeight * refresh_seconds() * static_cast<double>(window_weight_);
+  stretch_ = std::clamp<double>(stretch_ * wanted / seconds, 1, kMostStretch);
 }
 
 Plans::Boundary Plans::boundary() {

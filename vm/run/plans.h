@@ -44,11 +44,15 @@ class Plans {
   Plan pack(const Boundary& boundary) const;
 
  private:
+  static constexpr uint64_t kMostStretch = 8;
+
   void step(const std::stop_token& stop);
+  void stretch_after(const Plan& plan);
 
   const Job& job_;
   PlanOptions options_;
   uint64_t window_weight_;
+  double stretch_ = 1;            ///< Of the next window.
   std::optional<Tracer> tracer_;  ///< Until the end.
   uint64_t steps_ = 0;
   LineCauses operations_;
