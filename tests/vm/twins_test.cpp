@@ -91,6 +91,23 @@ TEST_CASE("to keep some elements costs about as much as to shift them") {
                   "kept[\\k], r1\nmov r1, r2\n.endr\n2: sub r0, r0, 1\nbnz r0, 1b");
 }
 
+TEST_CASE("a flag that ends a loop costs about as much as an exit") {
+  check_twins(
+      ".input u8 u[32], key\n.output u8 at\nld r5, key\n1: bge r0, 32, 4f\nbnz r4, 4f\nld r1, u[r0]\nbne r1, "
+      "r5, 2f\nmov r4, 1\njmp 3f\n2: add r0, r0, 1\n3: jmp 1b\n4: st at, r0",
+      ".input u8 u[32], key\n.output u8 at\nld r5, key\n1: ld r1, u[r0]\nbeq r1, r5, 2f\nadd r0, r0, 1\nblt "
+      "r0, 32, 1b\n2: st at, r0");
+}
+
+TEST_CASE("an assignment that is skipped only where it changes nothing is always made") {
+  check_twins(over_bytes(60, "beq r1, r3, 1f\nadd w3, w3, 1\nmov r3, r1\n1:"),
+              over_bytes(60, "ne w4, r1, r3\nadd w3, w3, w4\nmov r3, r1"));
+  const std::string start = "bnz w0, 1f\nmov r3, r1\nmov r6, r1\n1: ", end = "pack w3, r3, r6";
+  check_twins(
+      over_bytes(60, start + "blt r1, r3, 1f\nble r1, r6, 2f\nmov r6, r1\njmp 2f\n1: mov r3, r1\n2:", end),
+      over_bytes(60, start + "min r3, r3, r1\nmax r6, r6, r1", end));
+}
+
 TEST_CASE("a sliding total costs about as much as each window's own") {
   const std::string sums = ".output u8 means[40]\n", mean = "sdiv w4, w5, 4\nlo r3, w4\nst means[w0], r3";
   check_twins(

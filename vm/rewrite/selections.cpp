@@ -11,11 +11,53 @@ namespace lutra::vm {
 
 using isa::Op;
 
+namespace {
+
+/// Whether the arms are what is compared, or both its extensions.
+bool is_same_pair(const Graph& graph, const Comparison& test, const Choice& choice) {
+  std::array arms = {choice.yes, choice.no};
+  if (is_secret(arms[0]) && is_secret(arms[1]) &&
+      std::minmax(arms[0], arms[1]) != std::minmax(test.x, test.y)) {
+    const Node &yes = graph[arms[0]], &no = graph[arms[1]];
+    if ((yes.is(Op::Zext) || yes.is(Op::Sext)) && yes.operation == no.operation)
+      arms = {yes.operands[0], no.operands[0]};
+  }
+  return is_secret(test.x) && is_secret(test.y) &&
+         std::minmax(arms[0], arms[1]) == std::minmax(test.x, test.y);
+}
+
+/// Whether `entrant` cannot beat `best` where `condition` holds, since it is then beyond the opposite extreme
+/// of the same values: as in `if (x < least) ... else if (x > greatest) ...`.
+bool loses_anyway(const Graph& graph, Condition condition, const isa::Signature& extreme, Value entrant,
+                  Value best) {
+  std::optional<Comparison> test = comparison_in(graph, condition);
+  if (test && test->x != entrant) test = test->mirrored();
+  if (!test || test->x != entrant || !is_secret(test->y) || test->width != extreme.width ||
+      isa::is_signed(test->op) != isa::is_signed(extreme.op))
+    return false;
+  const uint64_t winner = isa::evaluate(extreme, {0, 1});
+  if (isa::evaluate({test->op, 8, {8, 8}}, {winner, 1 - winner}) != 0) return false;
+  const Node &bound = graph[test->y], &own = graph[best];
+  const bool are_opposite = own.is(extreme.op) && bound.signature() &&
+                            isa::family_of(bound.signature()->op) == isa::Family::Extreme &&
+                            bound.operand_width(1) != 0 && bound.signature()->op != extreme.op &&
+                            isa::is_signed(bound.signature()->op) == isa::is_signed(extreme.op);
+  const auto is_shared = [&](Value value) { return value == own.operands[0] || value == own.operands[1]; };
+  return test->y == best || (are_opposite && (is_shared(bound.operands[0]) || is_shared(bound.operands[1])));
+}
+
+}  // namespace
+
 Value Selections::select(Choice choice, uint8_t width, const Facts& facts) {
   choice.condition = plain(graph_, choice.condition);
   if (choice.condition.inverted) choice = choice.turned_round();
   choice.yes = arm_under(choice.condition, choice.yes);
   choice.no = arm_under(!choice.condition, choice.no);
+  if (const std::optional<Comparison> test = comparison_in(graph_, choice.condition);
+      test && (test->op == Op::Eq || test->op == Op::Ne) && is_same_pair(graph_, *test, choice)) {
+    const Value if_unequal = test->op == Op::Ne ? choice.yes : choice.no;
+    if (is_secret(if_unequal)) return graph_.widen_facts(if_unequal, facts), if_unequal;
+  }
   if (const std::optional<Value> extreme = as_extreme(choice, width, facts)) return *extreme;
   if (const std::optional<Value> sum = as_sum(choice, width, facts)) return *sum;
   const Value value = merged(choice, width, facts);
@@ -29,7 +71,7 @@ std::optional<Value> Selections::as_conditional_extreme(Value value, const Facts
   if (!given) return std::nullopt;
   const uint8_t width = graph_.width_of(value);
   for (Choice choice : {*given, given->turned_round()}) {
-    if (!is_secret(choice.no) || uses_.of(choice.no).all > 2) continue;
+    if (!is_secret(choice.no)) continue;
     const auto parts = conjuncts_of(graph_, choice.condition);
     for (size_t side = 0; parts && side < 2; ++side) {
       const Choice inner{(*parts)[side], choice.yes, choice.no};
@@ -46,6 +88,9 @@ std::optional<Value> Selections::as_conditional_extreme(Value value, const Facts
         (extreme.operands[0] != choice.no && extreme.operands[1] != choice.no))
       continue;
     const Value entrant = extreme.operands[extreme.operands[0] == choice.no];
+    if (loses_anyway(graph_, !choice.condition, *extreme.signature(), entrant, choice.no))
+      return graph_.widen_facts(choice.yes, facts), choice.yes;
+    if (uses_.of(choice.no).all > 2) continue;
     const Facts so_far = facts_of(graph_, choice.no, width);
     const Interval all = interval_of(so_far, isa::is_signed(extreme.signature()->op));
     const Integer loser = !is_greatest ? all.last : all.first > 0 ? 0 : all.first;

@@ -61,13 +61,21 @@ Turn::Turn(std::span<const isa::Instruction> code, uint32_t head, uint32_t last)
   }
 }
 
-Order::Order(const isa::Object& object) : ranks_(object.code.size() + 1), waiting_(object.code.size()) {
+Order::Order(const isa::Object& object)
+    : ranks_(object.code.size() + 1), waiting_(object.code.size()), ends_(object.code.size()) {
   const std::vector<Loop> loops = find_loops(object.code);
   auto loop = loops.begin();
   uint32_t next = 0;
   for (uint32_t at = 0; at < ranks_.size(); ++at) {
     ranks_[at] = next++;
     for (; loop != loops.end() && loop->end == at; ++loop) waiting_[loop->head] = next++;
+  }
+  std::vector<Loop> open;
+  auto closing = loops.rbegin();
+  for (uint32_t at = ends_.size(); at-- > 0;) {
+    for (; closing != loops.rend() && closing->end == at; ++closing) open.push_back(*closing);
+    while (!open.empty() && open.back().head > at) open.pop_back();
+    if (!open.empty()) ends_[at] = open.back().end;
   }
 }
 

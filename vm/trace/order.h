@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <optional>
 #include <span>
 #include <vector>
 
@@ -37,9 +38,13 @@ class Order {
   bool is_head(uint32_t instruction) const { return waiting_[instruction] != 0; }
   /// The last instruction of the loop that starts at `head`.
   uint32_t last_of(uint32_t head) const;
+  /// The same for the innermost loop around an instruction.
+  std::optional<uint32_t> end_of_loop_at(uint32_t instruction) const {
+    return ends_[instruction] == 0 ? std::nullopt : std::optional(ends_[instruction]);
+  }
 
  private:
-  std::vector<uint32_t> ranks_, waiting_;
+  std::vector<uint32_t> ranks_, waiting_, ends_;
 };
 
 }  // namespace lutra::vm

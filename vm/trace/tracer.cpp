@@ -8,6 +8,7 @@
 
 #include "vm/refusal.h"
 #include "vm/trace/check.h"
+#include "vm/trace/run_out.h"
 
 namespace lutra::vm {
 
@@ -77,11 +78,28 @@ Tracer::Event Tracer::step(bool taken) {
       compute(instruction);
   }
   if (goes_on) go_to(current_, current_.next + 1);
-  const bool was_late = (current_.waiting || !pending_.empty()) && choose_path(event);
-  if (recorder_.keeps_facts() && !was_late && !counters_.at(current_.next).empty())
-    align(counters_.at(current_.next));
+  if (!pending_.empty() || current_.waiting || !counters_.at(current_.next).empty()) schedule(event);
   if (record_ < job_.later.size() && finished()) start_next_record();
   return event;
+}
+
+/// Settles which path takes the next step.
+void Tracer::schedule(Event& event) {
+  const isa::Instruction& instruction = object_.code[event.instruction];
+  if (hurried_steps_ > 0) {
+    --hurried_steps_;
+  } else if (instruction.op == Op::Mov && !instruction.sources[0].is_register() && !pending_.empty() &&
+             recorder_.keeps_facts() && current_.next == event.instruction + 1) {
+    hurried_steps_ = steps_to_run_out(object_, order_, current_, instruction.destination);
+  }
+  if (hurried_steps_ > 0 && current_.waiting) {
+    come_back(event);
+    event.returned = false;  // It takes no further turn.
+  }
+  if (hurried_steps_ > 0 && current_.place.front() != kEnd) return;
+  hurried_steps_ = 0;
+  const bool was_late = (current_.waiting || !pending_.empty()) && choose_path(event);
+  if (recorder_.keeps_facts() && !was_late) align(counters_.at(current_.next));
 }
 
 void Tracer::control(const isa::Instruction& instruction, Event& event) {

@@ -87,6 +87,7 @@ class Tracer {
   Tracer(const Job& job, bool recording, bool only_secrecy, Bounds bounds);
 
   // tracer.cpp: control.
+  void schedule(Event& event);
   void control(const isa::Instruction& instruction, Event& event);
   void branch(const isa::Instruction& instruction, bool taken, Event& event);
   void call(const isa::Instruction& instruction);
@@ -160,6 +161,7 @@ class Tracer {
   std::vector<std::pair<TableValues, Facts>> functions_;  ///< Each once it is needed.
   const Interpreter* followed_ = nullptr;
   uint64_t steps_ = 0;
+  uint32_t hurried_steps_ = 0;     ///< The current path takes these whatever its place.
   uint32_t telling_register_ = 0;  ///< The last that told two paths apart, which is often a counter.
   bool can_fault_ = false;         ///< In this program, rather than in one that made its inputs.
   bool has_unset_ = false;         ///< An `.inout` may not have been given.
