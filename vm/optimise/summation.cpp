@@ -97,6 +97,14 @@ void factor_masks(Diagrams& diagrams, Sum& sum) {
   }
 }
 
+/// Charges a sum's use of an open cut to it. No one sum may be worth its refresh, where several are.
+bool pays_off_refresh(Circuit& circuit, Edge factor, double affordable_depth) {
+  if (is_constant(factor) || circuit.diagrams.is_composite(factor)) return false;
+  float& paid = circuit.cuts[circuit.diagrams.selector(factor) / 2].refresh_paid;
+  paid += static_cast<float>((circuit.diagrams.depth(factor) - 1) / affordable_depth);
+  return paid >= 1;
+}
+
 /// Commits to the refresh of each factor whose diagram would cost more, in CMuxes and in noise.
 void refresh_deep_factors(Circuit& circuit, const Sum& sum, unsigned columns) {
   std::unordered_map<Edge, size_t> uses;
@@ -110,7 +118,8 @@ void refresh_deep_factors(Circuit& circuit, const Sum& sum, unsigned columns) {
       const auto found = uses.find(factor);
       if (found == uses.end()) continue;
       const double affordable = 1.0 * kRefreshCmuxes / static_cast<double>(kTablesATerm * found->second);
-      circuit.flatten(std::array{factor}, std::min(1 + affordable, circuit.budget() / 4));
+      const double most = std::min(1 + affordable, circuit.budget() / 4);
+      circuit.flatten(std::array{factor}, pays_off_refresh(circuit, factor, affordable) ? 1 : most);
       uses.erase(found);
     }
   }

@@ -35,7 +35,8 @@ class WholeLayer:
     gives_signs: bool
     """Its sums are the leads in each pair of classes, and the program takes only their top bits."""
     passes: Array | None = None
-    """Over each sum's terms, if its table needs no refresh of it."""
+    """By unit, over each sum's terms, if its table takes that sum with no refresh. The largest of a group is
+    then found afterwards."""
     table: Array | None = None
     """By unit and shifted sum: the unit's value, in the top bits of `MOST_BITS`."""
     value_bits: int = 0
@@ -45,7 +46,8 @@ class WholeLayer:
     def work(self) -> float:
         count, terms = len(self.starts), self.weights.nnz / len(self.starts)
         if self.passes is not None:
-            return float(self.passes @ self.weights.getnnz(axis=1)) + _work.of_digits(self.value_bits, 0)
+            turns = float(np.repeat(self.passes, self.group) @ self.weights.getnnz(axis=1))
+            return turns + _work.of_digits(self.value_bits, 0) * (self.group + (self.group > 1))
         if self.gives_signs:
             return (
                 count * _work.of_sign(self.sum_bits, terms) + (_pairs.classes_of(count) - 2) * _work.REFRESH
@@ -128,22 +130,9 @@ class WholeNetwork:
         source.declare(f".reg u{features.width} x_value")
         if self.hidden:
             source.declare(f".var u{units.width} units[{units.count}]")
-            source.declare(f".reg u{units.width} units_value")
+            source.declare(f".reg u{units.width} units_value, unit_result")
         for number, layer in enumerate(self.hidden):
-            assert layer.table is not None
-            name = f"layer{number}"
-            _write_sums(source, name, layer, width, [features, units])
-            source.constants(f"{name}_table", layer.table >> (MOST_BITS - units.width), units.width)
-            source.convert("at", 32, "largest", width)
-            source.add(
-                f"mul end, unit, {layer.table.shape[1]}",
-                "add at, at, end",
-                f"ld units_value, {name}_table[at]",
-                "st units[next], units_value",
-                "add next, next, 1",
-                "add unit, unit, 1",
-                f"blt unit, {len(layer.table)}, {name}",
-            )
+            _write_units(source, f"layer{number}", layer, width, features, units)
 
         output, count = self.output, len(self.output.step)
         if output.gives_signs:
@@ -151,8 +140,8 @@ class WholeNetwork:
         scale = Scores(count, output.step[0], output.offset[0], 2 ** (output.sum_bits - output.shift) - 1)
         source.declare(f".reg u{scale.width} total")
         source.declare(f".var u{scale.width} totals[{count}]")
-        _write_sums(source, "output", output, width, [features, units])
-        source.convert("total", scale.width, "largest", width)
+        source.add(*_open_loop(source, "output", output, width, [features, units]))
+        source.convert("total", scale.width, "sum", width)
         source.add("st totals[unit], total", "add unit, unit, 1", f"blt unit, {count}, output")
         if output.gives_signs:
             _pairs.write_label(source, self.model.classes or (), "totals")
@@ -192,12 +181,38 @@ def _write_terms(source: Source, name: str, layer: WholeLayer, width: int, value
     ]
 
 
-def _write_sums(source: Source, name: str, layer: WholeLayer, width: int, arrays: list[_Values]) -> None:
-    """Opens a loop over the units, and leaves each one's shifted sum in `largest`."""
+def _open_loop(source: Source, name: str, layer: WholeLayer, width: int, arrays: list[_Values]) -> list[str]:
+    """Opens a loop over the units, and returns the code that leaves the next shifted sum in `sum`."""
     source.constants(f"{name}_starts", layer.starts, width)
     source.add(f"; {len(layer.starts)} sums of {layer.weights.nnz} bits in all.", "mov unit, 0", "mov row, 0")
     loops = [line for values in arrays for line in _write_terms(source, name, layer, width, values)]
     source.add(f"{name}:")
+    return [f"ld sum, {name}_starts[row]", *loops, f"shr sum, sum, {layer.shift}", "add row, row, 1"]
+
+
+def _write_units(
+    source: Source, name: str, layer: WholeLayer, width: int, features: _Values, units: _Values
+) -> None:
+    assert layer.table is not None
+    count, entries = layer.table.shape
+    next_sum = _open_loop(source, name, layer, width, [features, units])
+    source.constants(f"{name}_table", layer.table >> (MOST_BITS - units.width), units.width)
+
+    def look_up(index: str, result: str) -> None:
+        source.convert("at", 32, index, width)
+        source.add(f"mul end, unit, {entries}", "add at, at, end", f"ld {result}, {name}_table[at]")
+
     for member in range(layer.group):
-        source.add(f"ld sum, {name}_starts[row]", *loops, f"shr sum, sum, {layer.shift}")
-        source.add("max largest, largest, sum" if member else "mov largest, sum", "add row, row, 1")
+        source.add(*next_sum)
+        if layer.passes is None:
+            source.add("max largest, largest, sum" if member else "mov largest, sum")
+        else:
+            look_up("sum", "units_value")
+            source.add(
+                "max unit_result, unit_result, units_value" if member else "mov unit_result, units_value"
+            )
+    if layer.passes is None:
+        look_up("largest", "unit_result")
+    source.add(
+        "st units[next], unit_result", "add next, next, 1", "add unit, unit, 1", f"blt unit, {count}, {name}"
+    )

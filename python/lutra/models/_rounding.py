@@ -1,13 +1,14 @@
 """The rounding of linear models and networks."""
 
+import functools
 import itertools
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 
 import numpy as np
 from scipy import sparse
 
 from . import _work
-from ._features import MOST_BITS, Samples
+from ._features import MOST_BITS, Cells, Samples
 from ._model import Array, Layer, Model, Network, winners
 from ._networks import WholeLayer, WholeNetwork, top_aligned
 from ._pairs import pairs_of
@@ -52,9 +53,13 @@ def _root_mean_square(values: Array) -> Array:
 class _Known:
     """The features and the units so far, in each sample, with the bits and the step of each."""
 
+    cells: Cells
+    layers: list[WholeLayer]
     values: Array
     bits: Array
     steps: Array
+    sums: dict[int, "_Sums"] = field(default_factory=dict)
+    """Of the layers that have been fitted to them, by identity."""
 
 
 class _Sums:
@@ -83,7 +88,7 @@ class _Sums:
         sum_bits = _whole_digits(np.log2(_root_mean_square(levels) + 1), _MOST_SUM_BITS)
         most = min(_MOST_INDEX_BITS, max(_MOST_TABLE_BITS - self._layer.units.bit_length(), 6))
         ring = min(most, _work.RING_BITS)
-        if group > 1 or sum_bits > ring or self._weights.exact.getnnz(axis=1).max() > _work.PASS_TERMS:
+        if sum_bits > ring or self._weights.exact.getnnz(axis=1).max() > _work.PASS_TERMS:
             index_bits = _whole_digits(np.log2(_root_mean_square(span / sum_error) + 1), min(most, sum_bits))
             whole = self._round(group, np.full(len(span), sum_bits), sum_bits - index_bits)
         else:
@@ -94,7 +99,7 @@ class _Sums:
                     own, value_bits
                 )
                 own += is_free & (own < ring)
-            whole = self._round(1, own, 0, sum_error / self._errors_a_step)
+            whole = self._round(group, own, 0, np.repeat(sum_error, group) / self._errors_a_step)
             whole.passes = _work.passes_for_table(own, value_bits)
         whole.value_bits = value_bits.sum()
         return whole
@@ -183,6 +188,14 @@ class NetworkRounder:
         self._sum_pulls: list[Array] = []
         self._unit_pulls: list[Array] = []
         self._feature_pulls = self._pull_back(pulls @ self._output.weights)
+        # The search turns one knob at a time, which leaves all that comes before it as it was.
+        self._known = functools.lru_cache(2 * len(network.hidden) + 2)(self._work_out_known)
+
+    @functools.cached_property
+    def _leads(self) -> Layer:
+        firsts, seconds = pairs_of(self._output.units)
+        weights, bias = self._network.output.weights, self._network.output.bias
+        return Layer(sparse.csr_matrix(weights[seconds] - weights[firsts]), bias[seconds] - bias[firsts])
 
     def _pull_back(self, pulls: Array) -> Array:
         """From the result's derivatives by each value, in each sample, to those by the features."""
@@ -200,28 +213,37 @@ class NetworkRounder:
 
     def round(self, knobs: Array) -> WholeNetwork:
         errors = knobs * self._spread
-        cells = self._samples.cells(_bits_for(self._samples.span, errors[0] / self._feature_pulls))
-        known = _Known(top_aligned(cells.of(self._samples.features), cells.bits), cells.bits, cells.width)
-        hidden = []
-        for number, layer in enumerate(self._network.hidden):
-            weight_error, sum_error, unit_error = errors[1 + 3 * number : 4 + 3 * number]
-            pull = self._sum_pulls[number]
-            exact = self._values[:, len(known.bits) : len(known.bits) + layer.units]
-            bits = _bits_for(np.ptp(exact, axis=0), unit_error / self._unit_pulls[number], _work.DIGIT_BITS)
-            whole = self._sums(layer, known).for_units(weight_error / pull, sum_error / pull, bits)
-            least, steps = _levels(exact, bits)
-            results = layer.function(
-                whole.offset + whole.step * np.arange(2 ** (whole.sum_bits - whole.shift))[:, None]
-            )
-            whole.table = top_aligned(np.clip(np.round((results - least) / steps), 0, 2**bits - 1), bits).T
-            known = _Known(
-                np.hstack([known.values, whole.outputs(known.values)]),
-                np.append(known.bits, bits),
-                np.append(known.steps, steps),
-            )
-            hidden.append(whole)
+        known = self._known(tuple(errors[:-2]))
         output = self._round_output(known, *errors[-2:] / self._output_pull)
-        return WholeNetwork(self._model, cells, hidden, output, known.values)
+        return WholeNetwork(self._model, known.cells, known.layers, output, known.values)
+
+    def _work_out_known(self, errors: tuple[float, ...]) -> _Known:
+        """Up to the last layer that `errors` are given for."""
+        if len(errors) == 1:
+            cells = self._samples.cells(_bits_for(self._samples.span, errors[0] / self._feature_pulls))
+            values = top_aligned(cells.of(self._samples.features), cells.bits)
+            return _Known(cells, [], values, cells.bits, cells.width)
+        known, (weight_error, sum_error, unit_error) = self._known(errors[:-3]), errors[-3:]
+        number, first = len(known.layers), len(known.bits)
+        layer, pull = self._network.hidden[number], self._sum_pulls[number]
+        exact = self._values[:, first : first + layer.units]
+        bits = _bits_for(np.ptp(exact, axis=0), unit_error / self._unit_pulls[number], _work.DIGIT_BITS)
+        whole = self._sums(layer, known).for_units(weight_error / pull, sum_error / pull, bits)
+        least, steps = _levels(exact, bits)
+        results = layer.function(
+            whole.offset + whole.step * np.arange(2 ** (whole.sum_bits - whole.shift))[:, None]
+        )
+        whole.table = top_aligned(np.clip(np.round((results - least) / steps), 0, 2**bits - 1), bits).T
+        if layer.group > 1 and (whole.table[:, 1:] < whole.table[:, :-1]).any():
+            whole.passes = None  # The largest result need not be that of the largest sum.
+        values = np.hstack([known.values, whole.outputs(known.values)])
+        return _Known(
+            known.cells,
+            [*known.layers, whole],
+            values,
+            np.append(known.bits, bits),
+            np.append(known.steps, steps),
+        )
 
     def _round_output(self, known: _Known, weight_error: float, sum_error: float) -> WholeLayer:
         count = self._output.units
@@ -230,14 +252,12 @@ class NetworkRounder:
         scores = self._sums(self._output, known).for_scores(weight_error, sum_error)
         if not self._only_label or scores.weights.nnz * (count - 1) / 2 > scores.work:
             return scores
-        firsts, seconds = pairs_of(count)
-        weights, bias = self._network.output.weights, self._network.output.bias
-        leads = Layer(sparse.csr_matrix(weights[seconds] - weights[firsts]), bias[seconds] - bias[firsts])
         # A lead has the errors of two scores.
-        signs = self._sums(leads, known).for_signs(np.sqrt(2) * weight_error, np.sqrt(2) * sum_error)
+        signs = self._sums(self._leads, known).for_signs(np.sqrt(2) * weight_error, np.sqrt(2) * sum_error)
         return min(signs, scores, key=lambda layer: layer.work)
 
     def _sums(self, layer: Layer, known: _Known) -> _Sums:
-        return _Sums(
-            layer, known, layer.sums(self._values).reshape(len(self._values), -1), self._samples.given
-        )
+        if id(layer) not in known.sums:
+            wanted = layer.sums(self._values).reshape(len(self._values), -1)
+            known.sums[id(layer)] = _Sums(layer, known, wanted, self._samples.given)
+        return known.sums[id(layer)]
