@@ -82,6 +82,17 @@ def test_a_regressor_keeps_its_values(estimator):
     assert np.mean(np.abs(column(program, "value", features) - estimator.predict(features)) <= 0.02) >= 0.99
 
 
+@pytest.mark.filterwarnings("error::RuntimeWarning")
+def test_a_unit_or_a_result_that_never_varies_keeps_its_value():
+    features = StandardScaler().fit_transform(TRAIN)
+    network = MLPRegressor(hidden_layer_sizes=(4,), solver="lbfgs", random_state=0).fit(features, KNOWN)
+    network.coefs_[0][:, 0], network.intercepts_[0][0] = 1e-30, 0.5
+    program = convert(network, features, tolerance=0.05)
+    assert np.mean(np.abs(column(program, "value", features) - network.predict(features)) <= 0.05) >= 0.99
+    constant = Ridge().fit(features, np.full(len(features), 7.5))
+    assert column(convert(constant, features, tolerance=0.01), "value", features[:2]) == pytest.approx(7.5, abs=0.01)
+
+
 def test_scores_come_if_asked_and_less_agreement_costs_less():
     fitted = scaled(LogisticRegression()).fit(TRAIN, KNOWN)
     scores = column(convert(fitted, TRAIN, scores=True, tolerance=0.05, agreement=1), "scores", TRAIN)

@@ -125,7 +125,9 @@ class _Sums:
     def _span(self, alike: int, is_signed: bool = False) -> Array:
         exact = self._weights.exact
         low, high = self._ends(exact, alike, self._means - exact @ self._set_share)
-        return np.maximum(2 * np.maximum(high, -low) if is_signed else high - low, 1e-30)
+        # A sum that hardly varies must still have a mean that a word can hold, in its own steps.
+        least = np.maximum(np.maximum(high, -low) * 2.0 ** (_MOST_SUM_BITS - 62), 1e-30)
+        return np.maximum(2 * np.maximum(high, -low) if is_signed else high - low, least)
 
     def _round(
         self, alike: int, bits: Array, shift: int, least: Array | float = 0, is_signed: bool = False
