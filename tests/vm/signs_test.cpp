@@ -67,6 +67,7 @@ TEST_CASE(
       REQUIRE(trial.run_clear() == trial.interpret());
       for (const bool rising : {false, true}) {
         std::vector<uint64_t> extreme;
+        extreme.reserve(weights.size());
         for (const int weight : weights) extreme.push_back((weight > 0) == rising);
         trial.set("v", extreme);
         REQUIRE(trial.run_clear() == trial.interpret());

@@ -10,7 +10,7 @@ namespace lutra::vm {
 namespace {
 
 /// A count takes three refreshes a step or so, and a shift one CMux for each later step.
-constexpr size_t kFewestSteps = 4, kMostSteps = kRefreshCmuxes / 2;
+constexpr size_t kFewestShifts = 4, kMostShifts = kRefreshCmuxes / 2;
 
 /// That a step counts, and finds the count at one number.
 struct Placing {
@@ -37,7 +37,7 @@ bool Compaction::is_placing(const Graph& graph, Condition condition) {
 bool Compaction::read_steps(const Graph& graph, Condition last, Value count) {
   const uint8_t width = graph.width_of(count);
   steps_ = {{last, count}};
-  while (is_secret(count) && steps_.size() < kMostSteps) {
+  while (is_secret(count) && steps_.size() < kMostShifts) {
     const Node& node = graph[count];
     const std::optional<Choice> choice = choice_of(graph, count);
     if (node.is(isa::Op::Add) && is_secret(node.operands[1]) && is_flag(graph, node.operands[1])) {
@@ -60,7 +60,7 @@ bool Compaction::read_steps(const Graph& graph, Condition last, Value count) {
 std::optional<Compaction> Compaction::find(const Graph& graph, std::span<const ExitChain::Exit> exits) {
   const std::optional<Placing> last = exits.empty() ? std::nullopt : placing_of(graph, exits[0].condition);
   Compaction found;
-  if (!last || !found.read_steps(graph, last->counts, last->place.key) || found.steps_.size() < kFewestSteps)
+  if (!last || !found.read_steps(graph, last->counts, last->place.key) || found.steps_.size() < kFewestShifts)
     return std::nullopt;
   found.wanted_ = last->place.bits;
   if (found.wanted_ < found.start_ || found.wanted_ - found.start_ >= found.steps_.size())

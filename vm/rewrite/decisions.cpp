@@ -158,8 +158,8 @@ class Unfolder {
       secrets += !tree.is_public;
     }
     const bool moves_comparison = compares(node) && secrets == 1;
-    if ((leaves == 0 && !is_unfolded) ||
-        (secrets > 0 && !moves_comparison && !node.is(isa::Op::Csel) && !(node.is_wiring() && secrets == 1)))
+    const bool only_moves = node.is(isa::Op::Csel) || (node.is_wiring() && secrets == 1);
+    if ((leaves == 0 && !is_unfolded) || (secrets > 0 && !moves_comparison && !only_moves))
       return std::nullopt;
     // Along one walk each tree refines the last. Those of unrelated conditions would multiply.
     leaves_left_ = std::min(std::max(leaves, 1U) + node.is(isa::Op::Csel), kMostLeaves >> moves_comparison);

@@ -35,7 +35,7 @@ struct Starts {
   Integer turns;
 };
 
-const Datum& root_of(const Datum& datum) {
+Datum root_of(const Datum& datum) {
   const auto* const linear = origin_of<Linear>(datum);
   return linear ? linear->root : datum;
 }

@@ -35,8 +35,8 @@ void test(const uint8_t in[16], uint64_t out[32]) {
   *out++ = place(strtok(copy, "- "), copy);
   char* rest = strcpy(copy, text);
   strsep(&rest, "-b");
-  *out++ = place(rest, copy) + 8 * place(stpncpy(copy, text, 3), copy) + 64 * place(strchrnul(text, 'a'), text) +
-           512 * place(strcasestr(text, word), text);
+  *out++ = place(rest, copy) + 8 * place(stpncpy(copy, text, 3), copy) +
+           64 * place(strchrnul(text, 'a'), text) + 512 * place(strcasestr(text, word), text);
 
   char number[5] = {0};
   for (int k = 0; k < 4; k++) number[k] = "0x19- F0"[in[12 + k] & 7];

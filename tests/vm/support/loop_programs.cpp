@@ -266,8 +266,8 @@ std::string cursor_program(uint64_t seed, unsigned width, unsigned turns) {
       writer.some_of({"ld %8, u[r10]\n? %4, %8, 1f\nlo r10, w15\n1:",
                       "blt r6, 60, 1f\nbeq r10, 255, 2f\nld %8, v[r10]\n? %5, %8, 1f\n2: lo r10, w15\n1:",
                       "ld %8, row[r10]\n? %4, %8, 1f\nlo r10, w15\nst row[#], %5\n1:",
-                      "add r11, r10, #\nmod r11, r11, 7\nld %8, v[r11]\nbgt r10, #, 2f\nadd %0, %0, %8\n2: ? "
-                      "r6, r7, 1f\nlo r10, w15\n1:",
+                      ("add r11, r10, #\nmod r11, r11, 7\nld %8, v[r11]\nbgt r10, #, 2f\nadd %0, %0, %8\n"
+                       "2: ? r6, r7, 1f\nlo r10, w15\n1:"),
                       "? %4, %5, 1f\nst row[r12], %4\nadd r12, r12, 1\n1:",
                       "blt r6, 100, 1f\nst row[r12], %5\nadd r12, r12, 1\n1:",
                       "bgt r7, 150, 1f\nld %8, row[w15]\nst row[r12], %8\nadd r12, r12, 1\n1:",
