@@ -29,11 +29,6 @@ uint64_t hash_of_operation(const Node& node) {
 
 }  // namespace
 
-const isa::Signature* Node::signature() const {
-  const auto* const apply = as<operation::Apply>();
-  return apply ? &apply->signature : nullptr;
-}
-
 bool Node::computes() const {
   return is_function() || as<operation::Load>() || as<operation::Store>() || as<operation::SelectPage>();
 }

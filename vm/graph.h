@@ -107,7 +107,9 @@ struct Node {
     return std::get_if<Operation>(&operation);
   }
   /// Null unless it is an instruction.
-  const isa::Signature* signature() const;
+  const isa::Signature* signature() const {
+    return as<operation::Apply>() ? &as<operation::Apply>()->signature : nullptr;
+  }
   bool is(isa::Op op) const { return signature() && signature()->op == op; }
   /// Whether it is an instruction or a look-up: a word that its operands decide.
   bool is_function() const { return as<operation::Apply>() || as<operation::LookUp>(); }

@@ -108,6 +108,23 @@ TEST_CASE("an assignment that is skipped only where it changes nothing is always
       over_bytes(60, start + "min r3, r3, r1\nmax r6, r6, r1", end));
 }
 
+TEST_CASE("values that are made long before their use cost no more than those made in time") {
+  const std::string ports =
+      ".input u32 seed\n.output u32 out\n.var u32 keys[70]\n.reg u32 key, state, part\nld key, seed\n";
+  const std::string make = "rol part, key, 7\nadd key, key, part\nrol part, key, 13\nadd key, key, part\n";
+  const std::string use =
+      "rol part, state, 5\nxor part, part, key\nadd state, state, part\nmul state, state, 0x1011\n";
+  const auto refreshes = [](const std::string& source) {
+    Trial trial(source);
+    REQUIRE(trial.run_clear() == trial.interpret());
+    return trial.cost().total.blind_rotations;
+  };
+  const uint64_t early =
+      refreshes(ports + ".rept 70, k\n" + make +
+                "st keys[\\k], key\n.endr\n.rept 70, k\nld key, keys[\\k]\n" + use + ".endr\nst out, state");
+  CHECK(20 * early <= 21 * refreshes(ports + ".rept 70\n" + make + use + ".endr\nst out, state"));
+}
+
 TEST_CASE("a sliding total costs about as much as each window's own") {
   const std::string sums = ".output u8 means[40]\n", mean = "sdiv w4, w5, 4\nlo r3, w4\nst means[w0], r3";
   check_twins(

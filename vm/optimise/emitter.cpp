@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <bit>
+#include <ranges>
 #include <utility>
 
 #include "vm/overloaded.h"
@@ -15,7 +16,7 @@ constexpr uint64_t kFreshLifetime = 1024, kRefreshedLifetime = 2048;
 }  // namespace
 
 Emitter::Emitter(Circuit& circuit, const Demand& demand, Plan& plan, std::span<const Turned> roots,
-                 std::span<const uint32_t> selectors, const TableLowering* tables)
+                 std::span<const uint32_t> selectors, const TableLowering* tables, Timing timing)
     : circuit_(circuit),
       diagrams_(circuit.diagrams),
       demand_(demand),
@@ -48,10 +49,9 @@ Emitter::Emitter(Circuit& circuit, const Demand& demand, Plan& plan, std::span<c
     todo.insert(todo.end(), inputs_[leaf].begin(), inputs_[leaf].end());
   }
   if (tables) tables_ = tables->emitter(reached, plan, [this](Turned leaf) { return operand(leaf); });
-  for (uint32_t leaf = 0; leaf < reached.size(); ++leaf) {
+  for (const uint32_t leaf : in_order(reached, timing)) {
     // A page of an input is as good in the file until something reads it.
-    if (reached[leaf] && !std::holds_alternative<Circuit::Leaf::Input>(circuit.leaves[leaf].operation))
-      emit_with_inputs(leaf);
+    if (!std::holds_alternative<Circuit::Leaf::Input>(circuit.leaves[leaf].operation)) emit_with_inputs(leaf);
   }
   for (const uint32_t selector : selectors) {
     const Circuit::Cut& cut = circuit.cuts[demand.homes[selector] / 2];
@@ -79,6 +79,22 @@ void Emitter::find_digits(Edge edge, uint32_t leaf, std::vector<uint32_t>& input
       inputs.push_back(cut.digit.index);
     }
   }
+}
+
+std::vector<uint32_t> Emitter::in_order(const std::vector<bool>& reached, Timing timing) const {
+  std::vector<uint32_t> leaves;
+  for (uint32_t leaf = 0; leaf < reached.size(); ++leaf) {
+    if (reached[leaf]) leaves.push_back(leaf);
+  }
+  if (timing == Timing::AsWritten) return leaves;
+  std::vector<uint32_t> refreshes_after(reached.size());  // On the longest way to a root.
+  for (const uint32_t leaf : leaves | std::views::reverse) {
+    auto operands = std::ranges::count(circuit_.leaves[leaf].operands, false, &Turned::is_plain);
+    for (const uint32_t input : inputs_[leaf])
+      refreshes_after[input] = std::max(refreshes_after[input], refreshes_after[leaf] + (operands-- <= 0));
+  }
+  std::ranges::stable_sort(leaves, std::greater<>(), [&](uint32_t leaf) { return refreshes_after[leaf]; });
+  return leaves;
 }
 
 void Emitter::emit_with_inputs(uint32_t leaf) {
@@ -253,6 +269,7 @@ uint32_t Emitter::emit_selector(uint32_t selector) {
     operation = step::Refresh{bits, static_cast<float>(circuit_.noise(cut.digit) * circuit_.unit())};
   }
   const uint32_t user = line_;
+  repeated_refreshes_ += cut.is_computed() && selectors_[selector] != kNoSlot;
   if (cut.is_computed()) operands = {operand(cut.digit)};
   line_ = cut.is_computed() ? cut.line : user;
   uint32_t slot = emit_step(operation, operands).index;

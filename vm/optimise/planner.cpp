@@ -57,11 +57,23 @@ Candidate plan_as_written(const Window& window, const PlanOptions& options, cons
   }
 
   const Demand demand = settle(circuit, leaves, exporter.selectors(), threads_of(options));
-  Emitter emitter(circuit, demand, plan, leaves, exporter.selectors(), tables.get());
-  for (Turned& page : plan.pages) page = emitter.operand(page);
-  Carry after = exporter.finish(emitter, plan);
-  plan.planning_steps = circuit.effort.spent();
-  return {std::move(plan), std::move(after)};
+  const auto emit = [&](Emitter::Timing timing, size_t& repeated_refreshes) {
+    Candidate made{plan};
+    Emitter emitter(circuit, demand, made.plan, leaves, exporter.selectors(), tables.get(), timing);
+    for (Turned& page : made.plan.pages) page = emitter.operand(page);
+    made.carry = Exporter(exporter).finish(emitter, made.plan);
+    repeated_refreshes = emitter.repeated_refreshes();
+    return made;
+  };
+  size_t repeated = 0, repeated_if_late = 0;
+  Candidate best = emit(Emitter::Timing::AsWritten, repeated);
+  // A second plan is worth making if those refreshes cost a tenth of what its steps do.
+  if (!tables && 10 * kRefreshCmuxes * repeated > best.plan.steps.size()) {
+    if (Candidate late = emit(Emitter::Timing::Late, repeated_if_late); repeated_if_late < repeated)
+      best = std::move(late);
+  }
+  best.plan.planning_steps = circuit.effort.spent();
+  return best;
 }
 
 /// Plans a window as it is written and with tables for its cones, and keeps the quickest plan: a table ends

@@ -2,8 +2,6 @@
 
 #include <algorithm>
 #include <bit>
-#include <map>
-#include <tuple>
 #include <utility>
 
 #include "isa/instructions.h"
@@ -27,6 +25,8 @@ class Trees {
     Id yes = 0, no = 0;
     uint32_t leaves = 1;
     bool is_public = true;  ///< All its leaves are.
+
+    bool operator==(const Tree&) const = default;
   };
 
   const Tree& operator[](Id id) const { return trees_[id]; }
@@ -40,13 +40,14 @@ class Trees {
 
  private:
   Id intern(const Tree& tree) {
-    const auto [entry, is_new] = ids_.try_emplace({tree.value, tree.yes, tree.no}, trees_.size());
-    if (is_new) trees_.push_back(tree);
-    return entry->second;
+    const Id id = ids_.intern(hash_of(tree.value, tree.yes, tree.no), trees_.size(),
+                              [&](Id known) { return trees_[known] == tree; });
+    if (id == trees_.size()) trees_.push_back(tree);
+    return id;
   }
 
   std::vector<Tree> trees_;
-  std::map<std::tuple<Value, Id, Id>, Id> ids_;
+  FlatMap<Id> ids_;
 };
 
 /// The nodes that an index depends on: of a load or a table, or one whose bits select.
@@ -173,8 +174,9 @@ class Unfolder {
     for (size_t place = 0; place < operands.size(); ++place) {
       Id& id = operands[place];
       for (auto known = path_.end();
-           trees_[id].leaves > 1 && (known = path_.find(trees_[id].value)) != path_.end();)
-        id = known->second ? trees_[id].yes : trees_[id].no;
+           trees_[id].leaves > 1 &&
+           (known = std::ranges::find(path_, trees_[id].value, &Condition::value)) != path_.end();)
+        id = known->inverted ? trees_[id].no : trees_[id].yes;
       if (trees_[id].leaves > 1) return split(node, operands, trees_[id].value);
       if (place == 0 && node.is(isa::Op::Csel)) operands[trees_[id].value != 0 ? 2 : 1] = trees_.leaf(0);
     }
@@ -186,11 +188,11 @@ class Unfolder {
   }
 
   std::optional<Id> split(const Node& node, const Operands& operands, Value condition) {
-    path_[condition] = true;
+    path_.push_back({condition});
     const std::optional<Id> yes = combine(node, operands);
-    path_[condition] = false;
+    path_.back().inverted = true;
     const std::optional<Id> no = yes ? combine(node, operands) : std::nullopt;
-    path_.erase(condition);
+    path_.pop_back();
     return no ? std::optional(trees_.branch({condition}, *yes, *no)) : std::nullopt;
   }
 
@@ -216,9 +218,10 @@ class Unfolder {
   Value written(Id id, uint8_t width) {
     const Trees::Tree tree = trees_[id];
     if (tree.leaves == 1) return tree.value;
-    if (const auto known = values_.find({id, width}); known != values_.end()) return known->second;
+    const uint64_t key = uint64_t{id} << 8 | width;
+    if (const Value* const known = values_.find(key)) return *known;
     const Value yes = written(tree.yes, width);
-    return values_[{id, width}] = selection(graph_, {{tree.value}, yes, written(tree.no, width)}, width);
+    return values_[key] = selection(graph_, {{tree.value}, yes, written(tree.no, width)}, width);
   }
 
   const Window& window_;
@@ -228,9 +231,9 @@ class Unfolder {
   std::vector<bool> wanted_;
   std::vector<Form> forms_;
   Trees trees_;
-  std::map<Value, bool> path_;  ///< The conditions on the way to the leaf in hand.
+  std::vector<Condition> path_;  ///< What holds on the way to the leaf in hand.
   uint32_t leaves_left_ = 0;
-  std::map<std::pair<Id, uint8_t>, Value> values_;
+  FlatMap<Value> values_;
 };
 
 }  // namespace
