@@ -7,7 +7,7 @@
 
 namespace lutra::vm {
 
-/// Seconds on one core of the machine in docs/performance.md, while the other is busy too. A batch of
+/// Seconds on one core of an AMD EPYC (Zen 3, AVX2), while the other is busy too. A batch of
 /// refreshes pays once for the pass over the keys.
 inline constexpr double kCmuxTime = 22e-6, kExpandBitTime = 170e-6, kRefreshTime = 6.1e-3, kPassTime = 2.5e-3;
 
