@@ -89,8 +89,8 @@ def test_a_unit_or_a_result_that_never_varies_keeps_its_value():
     network.coefs_[0][:, 0], network.intercepts_[0][0] = 1e-30, 0.5
     program = convert(network, features, tolerance=0.05)
     assert np.mean(np.abs(column(program, "value", features) - network.predict(features)) <= 0.05) >= 0.99
-    constant = Ridge().fit(features, np.full(len(features), 7.5))
-    assert column(convert(constant, features, tolerance=0.01), "value", features[:2]) == pytest.approx(7.5, abs=0.01)
+    constant = convert(Ridge().fit(features, np.full(len(features), 7.5)), features, tolerance=0.01)
+    assert column(constant, "value", features[:2]) == pytest.approx(7.5, abs=0.01)
 
 
 def test_scores_come_if_asked_and_less_agreement_costs_less():

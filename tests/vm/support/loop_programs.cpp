@@ -273,11 +273,11 @@ std::string cursor_program(uint64_t seed, unsigned width, unsigned turns) {
                       "bgt r7, 150, 1f\nld %8, row[w15]\nst row[r12], %8\nadd r12, r12, 1\n1:",
                       "? r6, r7, 1f\n? %4, %1, 1f\nmov %1, %4\n1:", "? r6, r7, 1f\nsmin %2, %2, %5\n1:",
                       "blt r6, 99, 1f\nsar %8, %4, 3\nmax %1, %8, %1\n1:",
-                      "shr %8, %4, 4\nadd %3, %3, %8\nblt w15, 3, 1f\nld %8, u[w15 - 3]\nshr %8, %8, 4\nsub "
-                      "%3, %3, %8\n1: sdiv %8, %3, 4\nst row[w15], %8",
+                      ("shr %8, %4, 4\nadd %3, %3, %8\nblt w15, 3, 1f\nld %8, u[w15 - 3]\nshr %8, %8, 4\nsub "
+                       "%3, %3, %8\n1: sdiv %8, %3, 4\nst row[w15], %8"),
                       "bslt %4, %1, 1f\n? %4, %2, 2f\nmov %2, %4\njmp 2f\n1: mov %1, %4\n2:",
-                      "bnz w15, 1f\nmov %1, %5\nmov %2, %5\n1: blt %5, %1, 1f\nble %5, %2, 2f\nmov %2, "
-                      "%5\njmp 2f\n1: mov %1, %5\n2:",
+                      ("bnz w15, 1f\nmov %1, %5\nmov %2, %5\n1: blt %5, %1, 1f\nble %5, %2, 2f\nmov %2, "
+                       "%5\njmp 2f\n1: mov %1, %5\n2:"),
                       "beq %4, %2, 1f\nadd %0, %0, 1\nmov %2, %4\n1:",
                       "bnz r13, done\n? %4, %5, 1f\nmov r13, 1\nlo r10, w15\n1: add %3, %3, %4",
                       "bgt r6, 20, 1f\nmov r14, #\n1: st row[w15], %5\nbgt r14, 3, done",
