@@ -167,14 +167,4 @@ Value Graph::copy(const Graph& other, const Node& node, std::vector<Value> opera
   return add({node.operation, node.width, std::move(operands), node.facts});
 }
 
-std::optional<Value> Graph::input_in(Graph& next, Value value) const {
-  Node node = (*this)[value];
-  if (node.as<operation::Element>() && (*this)[node.operands[0]].as<operation::Source>()) {
-    node.operands[0] = next.add((*this)[node.operands[0]]);
-  } else if (!node.as<operation::Source>()) {
-    return std::nullopt;
-  }
-  return next.add(std::move(node));
-}
-
 }  // namespace lutra::vm

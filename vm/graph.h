@@ -178,8 +178,6 @@ class Graph {
 
   /// A node of `other`, from the same line, on `operands` of this graph.
   Value copy(const Graph& other, const Node& node, std::vector<Value> operands);
-  /// The same value in `next`, if it is an input's page or an element of one, which need not be carried.
-  std::optional<Value> input_in(Graph& next, Value value) const;
   /// 0 for a page.
   uint8_t width_of(Value secret) const { return (*this)[secret].width; }
 

@@ -6,13 +6,14 @@
 
 #include "isa/address.h"
 #include "vm/interpreter.h"
+#include "vm/trace/loop_watch.h"
 #include "vm/trace/tracer.h"
 
 namespace lutra::vm {
 namespace {
 
 /// A loop is watched in stretches of this many turns.
-constexpr Integer kMostStarts = 2048;
+constexpr Integer kMostStarts = LoopWatch::kMostTurns / 2;
 
 /// A counter's possible values, in the direction of its steps.
 struct Starts {
@@ -35,11 +36,6 @@ struct Starts {
   Integer turns;
 };
 
-Datum root_of(const Datum& datum) {
-  const auto* const linear = origin_of<Linear>(datum);
-  return linear ? linear->root : datum;
-}
-
 }  // namespace
 
 bool Tracer::is_worth_aligning(const Counter& counter) const {
@@ -50,7 +46,7 @@ bool Tracer::is_worth_aligning(const Counter& counter) const {
   const auto is_public = [&](const isa::Operand& reg) { return !current_.read(reg).is_secret(); };
   // Then `i - start` is public as it is.
   const auto is_related = [&](const isa::Operand& reg) {
-    return reg != counter.reg && root_of(current_.read(reg)) == root_of(start);
+    return reg != counter.reg && linear_of(current_.read(reg)).root == linear_of(start).root;
   };
   return Starts(counter, facts).turns < kMostStarts &&
          std::countr_one(facts.zeros | facts.ones) >= std::countr_zero(static_cast<uint64_t>(counter.step)) &&

@@ -14,11 +14,6 @@ using isa::Op;
 /// With no larger a scale, the span of a linear secret fits an `Integer`.
 constexpr Integer kMostScale = Integer{1} << 32;
 
-Linear linear_of(const Datum& secret) {
-  const auto* linear = origin_of<Linear>(secret);
-  return linear != nullptr ? *linear : Linear{secret};
-}
-
 /// `linear` times `factor`, plus `term`.
 std::optional<Linear> transformed(Linear linear, uint64_t factor, uint64_t term, unsigned width) {
   linear.scale = isa::as_signed(linear.scale * factor, width);

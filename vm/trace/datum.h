@@ -138,4 +138,10 @@ const Kind* origin_of(const Datum& datum) {
   return datum.is_secret() ? std::get_if<Kind>(&datum.secret().origin) : nullptr;
 }
 
+/// In terms of its root, which may be itself.
+inline Linear linear_of(const Datum& datum) {
+  const auto* linear = origin_of<Linear>(datum);
+  return linear != nullptr ? *linear : Linear{datum};
+}
+
 }  // namespace lutra::vm

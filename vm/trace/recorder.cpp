@@ -91,11 +91,13 @@ void Recorder::carry(Window& window, Value& value) {
   }
   const auto [entry, is_new] = carried_.try_emplace(value);
   if (is_new) {
-    const std::optional<Value> input = window.graph.input_in(graph_, value);
-    if (!input) window.live.push_back(value);
-    entry->second = input ? *input
-                          : graph_.carried(window.live.size() - 1, window.graph.width_of(value),
-                                           window.graph[value].facts);
+    const Node& node = window.graph[value];
+    if (node.as<operation::Source>()) {
+      entry->second = graph_.add(node);
+    } else {
+      window.live.push_back(value);
+      entry->second = graph_.carried(window.live.size() - 1, node.width, node.facts);
+    }
   }
   value = entry->second;
 }
