@@ -105,8 +105,8 @@ size_t longest_total(const Circuit& circuit, std::span<const FreshTerm> terms, u
 
 /// Some terms as a number that is never negative: they come to `bits` bits from column `from` on, less
 /// `offset`.
-struct Total {
-  Total(std::span<const FreshTerm> given, unsigned columns) : terms(given), from(columns) {
+struct FreshTotal {
+  FreshTotal(std::span<const FreshTerm> given, unsigned columns) : terms(given), from(columns) {
     Weight span = 0;
     for (const FreshTerm& term : terms) {
       const Weight up = term.weight & low_columns(columns);
@@ -138,7 +138,7 @@ float& expansion_paid(Circuit& circuit, const FreshTerm& term) {
 ///
 /// Turning needs a bit's selector, which later sums and other users then have for nothing. So its expansion
 /// counts in favour of totals only until they have cost that much more than turning would have.
-unsigned first_weighed_column(Words& words, const Total& all, unsigned columns) {
+unsigned first_weighed_column(Words& words, const FreshTotal& all, unsigned columns) {
   Circuit& circuit = words.circuit();
   std::vector<double> heights(columns), turning(columns / 2), expanding(columns / 2);
   for (const FreshTerm& term : all.terms) {
@@ -190,7 +190,7 @@ Turned minus_digit(Circuit& circuit, const Word& gray, unsigned unit) {
 }
 
 /// The leaf of the digit after those that are `known`.
-Turned next_digit(Circuit& circuit, const Total& total, std::span<const Word> known) {
+Turned next_digit(Circuit& circuit, const FreshTotal& total, std::span<const Word> known) {
   const unsigned top = total.from + 2 * known.size() + 2;
   LinearForm form;
   Drift drift;
@@ -214,7 +214,7 @@ Turned next_digit(Circuit& circuit, const Total& total, std::span<const Word> kn
   return circuit.add(std::move(parts), noise, noise);
 }
 
-Word word_of_total(Words& words, const Total& total) {
+Word word_of_total(Words& words, const FreshTotal& total) {
   Word word(total.from + total.bits);
   std::vector<Word> known;
   for (unsigned column = total.from; column < word.width; column += 2) {
@@ -242,14 +242,14 @@ void total_fresh_terms(Words& words, Sum& sum, unsigned columns) {
     const size_t count = longest_total(circuit, left, columns);
     if (count == 0) return;
     circuit.effort.spend(count * columns / 8);
-    const unsigned first = first_weighed_column(words, Total(left.first(count), columns), columns);
+    const unsigned first = first_weighed_column(words, FreshTotal(left.first(count), columns), columns);
     std::vector<FreshTerm> weighed;
     for (const FreshTerm& term : left.first(count))
       lowest_column(term.weight) < first ? rest.add_term(term.bit, {kTrue}, term.weight)
                                          : weighed.push_back(term);
     left = left.subspan(count);
     if (weighed.empty()) continue;
-    Total total(weighed, columns);
+    FreshTotal total(weighed, columns);
     if (total.is_modular) total.offset = rest.constant & ~low_columns(total.from);
     rest.constant -= total.offset;
     rest.add(Sum::of(word_of_total(words, total)));
