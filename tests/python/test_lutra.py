@@ -23,7 +23,11 @@ next:   ld  r1, v[r0]
         st  best, r2
 """
 SCALE = ".input u8 x\n.public u8 by\n.output u16 y\nld r0, x\nassert r0\nld r1, by\nmulw w0, r0, r1\nst y, w0"
-LONG = ".state u8 x\nld r0, x\n1: mul r1, r0, r0\nror r0, r1, 3\nadd w0, w0, 1\nblt w0, 50000, 1b\nst x, r0"
+# Too wide for one table.
+LONG = (
+    ".state u64 x\n.reg u64 a, b\nld a, x\n"
+    "1: mul b, a, a\nror a, b, 3\nadd w0, w0, 1\nblt w0, 5000, 1b\nst x, a"
+)
 
 
 def test_a_file_runs_encrypted(keys, tmp_path):
@@ -117,9 +121,9 @@ def test_a_sealed_program_runs(keys, tmp_path):
 def test_ctrl_c_stops_a_run_while_other_threads_go_on(keys):
     program = lutra.assemble(LONG)
     inputs = keys.secret.encrypt(program, x=3)
+    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     # The timer's thread needs the interpreter's lock, and the run would take many minutes.
     threading.Timer(0.5, os.kill, [os.getpid(), signal.SIGINT]).start()
-    previous = signal.signal(signal.SIGINT, signal.default_int_handler)
     with pytest.raises(KeyboardInterrupt):
         lutra.run(program, keys.server, inputs)
     signal.signal(signal.SIGINT, previous)
