@@ -38,6 +38,10 @@ class Bounds {
                         calls, [&](uint32_t call) { return object_->code[call].target == entry; }) > *bound;
   }
 
+  /// In a scan a count of turns is secret, and such a count has 16 bits.
+  bool allows_scans() const { return allows_scans_ && object_->default_bound <= UINT16_MAX; }
+
+  void forbid_scans() { allows_scans_ = false; }
   void give_default_to_loop(uint32_t head) { mark(loops_, head); }
   void give_default_to_recursion(uint32_t entry) { mark(recursions_, entry); }
 
@@ -50,6 +54,7 @@ class Bounds {
   const isa::Object* object_;
   std::vector<bool> loops_, recursions_;  ///< By instruction; empty while none has the default.
   std::vector<bool> heads_;               ///< Once needed.
+  bool allows_scans_ = true;
 };
 
 }  // namespace lutra::vm

@@ -38,6 +38,19 @@ TEST_CASE("a bad access is a fault at its line, even one that an optimiser would
   CHECK(trial.run_encrypted().fault == 12);
 }
 
+TEST_CASE("a length that leaves a block's object is a fault, however long") {
+  vm::testing::Trial trial(assembly_of_text(R"(#include <string.h>
+    char a[8] = "abcdefg"; char f(signed char n) {
+      if (n % 3 == 0) memset(a + 2, 1, n / 3);
+      if (n % 3 == 1 || n == -2) memmove(a + 1, a + 2, n / 2);
+      if (n % 3 == 2 || n == -4) memmove(a + 2, a + 1, n / 2);
+      return a[6];
+    })"));
+  for (const auto& [n, line] :
+       {std::pair(18, 0U), {21, 3}, {-3, 3}, {13, 0}, {16, 4}, {-2, 4}, {11, 0}, {14, 5}, {-4, 5}})
+    CHECK(fault_line(trial, static_cast<uint8_t>(n)) == line);
+}
+
 TEST_CASE("other undefined behaviour takes the instruction's meaning") {
   const Program program = compile(
       "void f(int n, int out[5]) { int zero = 0;"

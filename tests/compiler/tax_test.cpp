@@ -71,6 +71,20 @@ TEST_CASE("plain C with int costs little more than the assembly samples") {
   }
 }
 
+TEST_CASE("filling and moving from a secret place cost about as much as a selection for each element") {
+  const auto work = [](std::string_view statement) {
+    return work_of(compile(fmt::format(
+        "#include <string.h>\nvoid f(unsigned short a[32], unsigned char k) {{ k &= 31; {}; }}", statement)));
+  };
+  const double selecting = work("for (int i = 0; i < 31; i++) a[i] = i >= k ? a[i + 1] : a[i]");
+  for (const char* statement :
+       {"memset(a + k, 0, (32 - k) * sizeof *a)", "memmove(a + k, a + k + 1, (31 - k) * sizeof *a)",
+        "memmove(a + k + 1, a + k, (31 - k) * sizeof *a)"}) {
+    INFO(std::string(statement));
+    CHECK(work(statement) <= 4 * selecting);
+  }
+}
+
 TEST_CASE("what C spells in several steps becomes one instruction") {
   const Scratch scratch;
   const std::string assembly = compile_to_assembly({scratch.write("idioms.c", R"(

@@ -150,6 +150,8 @@ TEST_SUITE("full") {
       check_correlated_noise(walk_program(seed, 8, 12), seed);
       check_correlated_noise(late_start_program(seed, 8, 24), seed);
       check_correlated_noise(cursor_program(seed, 8, 48), seed);
+      check_correlated_noise(scan_program(seed, 8, 32), seed);
+      check_correlated_noise(gate_program(seed, 8, 32), seed);
     }
   }
 }

@@ -18,7 +18,7 @@ void check_family(Family family, uint64_t first, uint64_t count, unsigned most_t
     Trial trial(source, seed);
     trial.job.sources[0].fresh = seed % 7 != 0;
     const uint64_t window = seed % 5 == 0 ? 30 + seed % 200 : Plans::kWindowWeight;
-    REQUIRE(trial.run_clear(window) == trial.interpret());
+    REQUIRE(trial.run_clear(window, seed % 10 == 0) == trial.interpret());
     trial.fill_inputs(seed % 16);
     REQUIRE(trial.run_clear(window) == trial.interpret());
     trial.fill_inputs(std::array<uint64_t, 3>{UINT64_MAX, 0x8080808080808080, 0x7f7f7f7f7f7f7f7f}[seed % 3]);
@@ -47,6 +47,8 @@ TEST_CASE("loops that start at a secret place give the interpreter's outputs") {
 TEST_CASE("remembered and counted indexes give the interpreter's outputs") {
   check_family(cursor_program, 0, 48, 29);
 }
+TEST_CASE("scans give the interpreter's outputs") { check_family(scan_program, 0, 120, 19); }
+TEST_CASE("logic on flags gives the interpreter's outputs") { check_family(gate_program, 0, 64, 9); }
 TEST_CASE("narrow cones give the interpreter's outputs") { check_family(cone_program, 0, 24, 5); }
 
 TEST_SUITE("full") {
@@ -58,6 +60,10 @@ TEST_SUITE("full") {
   TEST_CASE("more late starts and cursors give the interpreter's outputs") {
     check_family(late_start_program, 10'000, 800, 31);
     check_family(cursor_program, 10'000, 500, 79);
+  }
+  TEST_CASE("more scans and logic give the interpreter's outputs") {
+    check_family(scan_program, 10'000, 1500, 37);
+    check_family(gate_program, 10'000, 1000, 13);
   }
   TEST_CASE("more guards, recurrences and walks give the interpreter's outputs") {
     check_family(guard_program, 10'000, 600, 83);

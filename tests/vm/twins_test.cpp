@@ -62,6 +62,45 @@ TEST_CASE("a scan for an index costs about as much as a load") {
     check_twins(over_bytes(256, std::string("lo r3, w0\n") + pick), load);
 }
 
+TEST_CASE("a loop that moves its cursor unevenly costs about as much as one with a state") {
+  const auto over_text = [](const std::string& loop) {
+    return ".input u8 text[40]\n.output u8 count\nnext: bge r0, 40, done\n" + loop +
+           "\njmp next\ndone: st count, r3";
+  };
+  check_twins(
+      over_text("1: bge r0, 40, done\nld r1, text[r0]\nand r1, r1, 5\nbnz r1, 2f\nadd r0, r0, 1\njmp 1b\n"
+                "2: add r3, r3, 1\n"
+                "3: bge r0, 40, done\nld r1, text[r0]\nand r1, r1, 5\nbz r1, next\nadd r0, r0, 1\njmp 3b"),
+      over_text("ld r1, text[r0]\nand r1, r1, 5\nne r1, r1, 0\ngt r4, r1, r2\nadd r3, r3, r4\nmov r2, r1\n"
+                "add r0, r0, 1"));
+  check_twins(over_text("ld r1, text[r0]\nblt r1, 128, 1f\nadd r0, r0, 1\nadd r3, r3, 1\n1: add r0, r0, 1"),
+              over_text("ld r1, text[r0]\nshr r1, r1, 7\ngt r2, r1, r2\nadd r3, r3, r2\nadd r0, r0, 1"));
+}
+
+TEST_CASE("a scan that only a count in memory can end is traced turn by turn") {
+  const Trial trial(
+      ".input u8 text[40]\n.output u8 place, turns\n"
+      "1: ld r1, text[r0]\nblt r1, 128, 2f\nadd r0, r0, 1\n2: add r0, r0, 1\n"
+      "ld r2, turns\nadd r2, r2, 3\nst turns, r2\nbne r2, 30, 1b\nst place, r0");
+  CHECK(trial.run_clear() == trial.interpret());
+}
+
+TEST_CASE("a compaction costs about the same in a loop that a secret ends") {
+  const auto keeping = [](const std::string& exit) {
+    return ".input u16 u[32]\n.output u16 kept[32]\n1: ld w1, u[r0]\n" + exit +
+           "\nblt w1, 1000, 2f\nst kept[r2], w1\nadd r2, r2, 1\n2: add r0, r0, 1\nblt r0, 32, 1b\ndone:";
+  };
+  check_twins(keeping("bz w1, done"), keeping("eq r4, w1, 0\nor r3, r3, r4\ncsel w1, r3, 0, w1"));
+  // Each element would take 8 refreshes.
+  CHECK(Trial(keeping("")).cost().total.blind_rotations < 32);
+}
+
+TEST_CASE("clearing the lowest bit until none is left costs about as much as counting them") {
+  const std::string start = ".input u32 in\n.output u32 out\n.reg u32 x, less, n\nld x, in\n";
+  check_twins(start + "1: bz x, 2f\nsub less, x, 1\nand x, x, less\nadd n, n, 1\njmp 1b\n2: st out, n",
+              start + "popcnt n, x\nst out, n");
+}
+
 TEST_CASE("a loop from a secret place costs about as much as one over all places") {
   check_twins(
       ".input u8 u[40], key\n.output u16 word\nld r0, key\n1: bge r0, 40, 2f\nld r1, u[r0]\nzext w1, r1\nadd "

@@ -17,9 +17,17 @@ bool is_flag_due(const Circuit& circuit, const LazyWord& number) {
   constexpr unsigned kShortestChain = 4;
   if (number.word.significant_bits() != 1) return false;
   const Edge flag = number.word.bits[0].edge;
-  return number.usage.steers ||
+  return number.usage.steered > 0 ||
          (number.usage.bits_wanted && circuit.diagrams.height(flag) >= kShortestChain &&
           circuit.diagrams.depth(flag) > circuit.budget() / 2);
+}
+
+/// A condition that steers many selections is refreshed before the first, so that they are not all charged
+/// the noise of its diagram, and refreshed for that.
+void refresh_if_busy(Circuit& circuit, Edge flag, uint32_t selections) {
+  if (selections * (circuit.diagrams.depth(flag) - 1.0) >
+      std::max(circuit.budget() * 3 / 4, kRefreshCmuxes / 2.0))
+    circuit.flatten(std::array{flag}, 1);
 }
 
 }  // namespace
@@ -52,7 +60,9 @@ Lowering::Lowering(const Window& window, const PlanOptions& options, const Carry
     LazyWord& made = result();
     if (made.sum || made.tournament) continue;
     made.narrow();
-    if (options.optimise && is_flag_due(circuit, made)) words.cut(made.word);
+    if (!options.optimise || !is_flag_due(circuit, made)) continue;
+    words.cut(made.word);
+    refresh_if_busy(circuit, made.word.bits[0].edge, made.usage.steered);
   }
 }
 

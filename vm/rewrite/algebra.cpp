@@ -28,6 +28,7 @@ std::optional<Value> Algebra::improve(const Node& node, Value x, Value y) {
   if (node.is(Op::Addsat)) return saturated_once(x, y, node);
   if ((node.is(Op::Min) || node.is(Op::Smin)) && !is_secret(x)) std::swap(x, y);
   if (is_secret(y)) return std::nullopt;
+  if ((node.is(Op::Eq) || node.is(Op::Ne)) && y == 0) return by_count_of_ones(x, node);
 
   const bool is_natural =
       highest_of(x) <= isa::all_ones(width - 1) && highest_of(y) <= isa::all_ones(width - 1);
@@ -133,6 +134,27 @@ std::optional<Value> Algebra::counted_up_to(Value count, Value step, const Node&
     return compute(graph_, Op::Min, width, sum, graph_.constant(limit));
   }
   return std::nullopt;
+}
+
+/// `x & (x - 1)` has one 1 fewer than x. So after k such steps a word is 0 just if it had at most k ones.
+std::optional<Value> Algebra::by_count_of_ones(Value word, const Node& test) {
+  using isa::Op;
+  const uint8_t width = test.operand_width(0);
+  const auto is_predecessor = [&](Value less, Value value) {
+    if (!is_secret(less) || !(graph_[less].is(Op::Add) || graph_[less].is(Op::Sub))) return false;
+    const std::vector<Value>& operands = graph_[less].operands;
+    return operands[0] == value && !is_secret(operands[1]) &&
+           graph_.bits_of(operands[1]) == (graph_[less].is(Op::Sub) ? 1 : isa::all_ones(width));
+  };
+  unsigned steps = 0;
+  for (; steps < width && is_secret(word) && graph_[word].is(Op::And); ++steps) {
+    const auto [first, second] = std::minmax({graph_[word].operands[0], graph_[word].operands[1]});
+    if (!is_predecessor(second, first)) break;
+    word = first;
+  }
+  if (steps < 2) return std::nullopt;
+  const Value ones = compute(graph_, {Op::Popcnt, width, {width}}, {word});
+  return compute(graph_, {test.is(Op::Eq) ? Op::Lte : Op::Gt, test.width, {width, width}}, {ones, steps});
 }
 
 /// A chain of unsigned saturating additions need saturate only at its end.

@@ -43,6 +43,7 @@ class Algebra {
   std::optional<Value> restored(Value narrow, const Node& result) const;
   std::optional<Value> limited_once(Value total, Value limit, const Node& result);
   std::optional<Value> counted_up_to(Value count, Value step, const Node& result);
+  std::optional<Value> by_count_of_ones(Value word, const Node& test);
   std::optional<Value> saturated_once(Value x, Value y, const Node& result);
 
   Graph& graph_;

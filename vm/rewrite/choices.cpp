@@ -24,7 +24,8 @@ std::optional<Choices::Link> Choices::link_after_others(const Choice& choice) co
     const Condition earlier = plain(graph_, {guard.operands[place]});
     const Condition own = plain(graph_, {guard.operands[1 - place]});
     if (earlier.value == before->condition.value && is_secret(own.value))
-      return Link{choice.yes, inverted ? !earlier : earlier, inverted ? !own : own, choice.no};
+      return Link{choice.yes, inverted ? !earlier : earlier, inverted ? !own : own, choice.no,
+                  choice.condition};
   }
   return std::nullopt;
 }
@@ -62,10 +63,10 @@ std::optional<ExitChain> Choices::chain_of(Value value) const {
   for (;;) {
     const Choice found = *choice_of(graph_, link->others);
     const Choice before = found.condition == *link->earlier ? found : found.turned_round();
-    chain.exits.push_back({link->condition, before.no});
+    chain.exits.push_back({link->condition, before.no, link->guard});
     link = link_after_others(before);
     if (link) continue;
-    chain.exits.push_back({before.condition, before.yes});
+    chain.exits.push_back({before.condition, before.yes, before.condition});
     std::reverse(chain.exits.begin() + static_cast<ptrdiff_t>(first), chain.exits.end());
     return chain;
   }

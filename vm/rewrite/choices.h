@@ -14,6 +14,8 @@ struct ExitChain {
   struct Exit {
     Condition condition;
     Value value = 0;
+    Condition
+        guard;  ///< That it or an earlier one is taken, where the tracer has worked that out; else public.
   };
   std::vector<Exit> exits;
   Value otherwise = 0;
@@ -36,6 +38,7 @@ class Choices {
     std::optional<Condition> earlier;
     Condition condition;
     Value value = 0;  ///< Of the exit; after `earlier` ones, of going on past it.
+    Condition guard;  ///< After `earlier` ones: that one of them or this is taken.
   };
 
   std::optional<Link> link_after_others(const Choice& choice) const;

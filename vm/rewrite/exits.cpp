@@ -16,6 +16,7 @@ class Exits {
 
   std::optional<Value> improve() {
     for (ExitChain::Exit& exit : exits_) exit.condition = plain(graph_, exit.condition);
+    if (const std::optional<Value> kept = interrupted_compaction()) return kept;
     if (Compaction::is_placing(graph_, !exits_.back().condition)) turn_last_exit_round();
     if (const std::optional<Compaction> compaction = Compaction::find(graph_, exits_)) {
       exits_.erase(exits_.begin(), exits_.begin() + static_cast<ptrdiff_t>(compaction->exits()));
@@ -37,6 +38,46 @@ class Exits {
 
   Value value_after(size_t exit) const {
     return exit + 1 < exits_.size() ? exits_[exit + 1].value : chain_.otherwise;
+  }
+
+  /// Where each exit has the element of a compaction so far. The compaction then runs to its end, and what it
+  /// takes from after the exit is left out.
+  std::optional<Value> interrupted_compaction() {
+    std::vector<ExitChain::Exit> stores;  // Latest first, each with the guard of the exits before it.
+    size_t end = exits_.size();
+    while (end > 0 && exits_[end - 1].value == chain_.otherwise) --end;
+    size_t first = end;
+    for (; first > 0 && is_secret(exits_[first - 1].guard.value); --first) {
+      const ExitChain::Exit& exit = exits_[first - 1];
+      std::optional<Choice> store = choice_of(graph_, value_after(first - 1));
+      if (store && store->yes == exit.value) store = store->turned_round();
+      if (!store || store->no != exit.value || !Compaction::is_placing(graph_, store->condition)) break;
+      stores.push_back({store->condition, store->yes, exit.guard});
+    }
+    const std::optional<Compaction> found = Compaction::find(graph_, stores);
+    if (!found) return std::nullopt;
+    stores.resize(found->exits());
+    first = end - stores.size();
+    const Value before = exits_[first].value;
+    const auto compacted = [&](uint8_t width, Value none, const auto& value_of) {
+      std::vector<ExitChain::Exit> changed = stores;
+      for (ExitChain::Exit& store : changed) store.value = value_of(store);
+      return Compaction::find(graph_, changed)->write(graph_, none, width);
+    };
+    const uint8_t width = result_.width;
+    if (is_secret(before)) {
+      // The elements share their selections only if they end in the same value.
+      const Value is_stored =
+          compacted(8, 0, [&](const auto& store) { return flag_of(graph_, !store.guard); });
+      const Value stored = compacted(width, 0, [](const auto& store) { return store.value; });
+      chain_.otherwise = selection(graph_, {{is_stored}, stored, before}, width);
+    } else {
+      chain_.otherwise = compacted(width, before, [&](const auto& store) {
+        return selection(graph_, {store.guard, before, store.value}, width);
+      });
+    }
+    exits_.resize(first);
+    return first_match();
   }
 
   /// An exit only saves time, if without it the next would be taken with the same value: as in `while (x)`.
@@ -89,19 +130,34 @@ class Exits {
     return uses_.of(value).others > 0 && (graph_[value].is(isa::Op::Add) || graph_[value].is(isa::Op::Sub));
   }
 
+  /// Whether they are flags or constants, which cost little to add and take off again.
+  bool is_slight(const Addends& addends) const {
+    return std::ranges::all_of(addends, [&](const Addend& addend) {
+      return !is_secret(addend.value) || is_flag(graph_, addend.value);
+    });
+  }
+
+  static std::vector<Addends> each_alone(const Addends& addends) {
+    std::vector<Addends> parts;
+    for (const Addend& addend : addends) parts.push_back({addend});
+    return parts;
+  }
+
   /// Where each exit has the total so far, the result is one sum, each term under the guard of getting that
   /// far.
   std::optional<Value> running_total() {
     constexpr size_t kFewestExits = 4;
-    std::vector<std::array<Addends, 2>> steps;  // Last first, back to one that is no such step.
+    std::vector<Addends> steps;  // Last first, back to one that is no such step.
     size_t sums = 0;
     for (size_t exit = exits_.size(); exit-- > 0;) {
       const Value before = exits_[exit].value;
       const Value after = value_after(exit);
       const std::optional<Difference> found = selections_.difference_of(after, before);
-      if (is_secret(before) && (!found || !found->rests[1].empty() || is_evaluated_sum(before))) break;
+      if (is_secret(before) && (!found || !is_slight(found->rests[1]) || is_evaluated_sum(before))) break;
       sums += found && !found->rests[0].empty();
-      steps.push_back({found ? found->rests[0] : Addends{{after}, {before, true}}, {}});
+      Addends& step = steps.emplace_back(found ? found->rests[0] : Addends{{after}, {before, true}});
+      for (size_t own = 0; found && own < found->rests[1].size(); ++own)
+        step.push_back({found->rests[1][own].value, !found->rests[1][own].negative});
     }
     if (steps.size() < kFewestExits || 2 * sums < exits_.size()) return std::nullopt;
     const size_t first = exits_.size() - steps.size();
@@ -109,7 +165,9 @@ class Exits {
     Condition reached = {1};
     for (size_t exit = first; exit < exits_.size(); ++exit) {
       reached = both(graph_, reached, !exits_[exit].condition);
-      terms.push_back(selections_.conditional_term(reached, steps[exits_.size() - 1 - exit], result_.width));
+      const Addends& step = steps[exits_.size() - 1 - exit];
+      for (const Addends& part : is_slight(step) ? each_alone(step) : std::vector<Addends>{step})
+        terms.push_back(selections_.conditional_term(reached, {part, {}}, result_.width));
     }
     chain_.otherwise = add_up(graph_, result_.width, exits_[first].value, terms, result_.facts);
     exits_.resize(first);

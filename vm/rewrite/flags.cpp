@@ -5,6 +5,7 @@
 
 #include "isa/instructions.h"
 #include "vm/plan/cost.h"
+#include "vm/rewrite/gates.h"
 #include "vm/rewrite/supposition.h"
 #include "vm/trace/ranges.h"
 
@@ -47,6 +48,8 @@ std::optional<Condition> FlagRules::conjunction(Condition x, Condition y) {
     if (Supposition past(graph_, !first); past.proves((*parts)[1]))
       return past.rely(), !checked_regardless(*growth);
   }
+  if (const std::optional<Condition> collapsed = collapsed_conjunction(graph_, first, second))
+    return collapsed;
   return simpler_conjunction(graph_, first, second);
 }
 
@@ -55,6 +58,9 @@ std::optional<FlagRules::Growth> FlagRules::growth_of(Condition grows, Condition
   if (!test || !is_secret(test->x)) return std::nullopt;
   const Node& sum = graph_[test->x];
   if ((!sum.is(isa::Op::Add) && !sum.is(isa::Op::Sub)) || !is_secret(sum.operands[0])) return std::nullopt;
+  // That is a compaction's test of its count.
+  if (test->op == isa::Op::Eq && is_secret(sum.operands[1]) && is_flag(graph_, sum.operands[1]))
+    return std::nullopt;
   return Growth{grows, *test, sum.operands[0]};
 }
 

@@ -43,7 +43,8 @@ class Simplifier {
     const Node& node = old_[value];
     if (!node.signature()) return std::nullopt;
     if (std::optional<ExitChain> chain = choices_.chain_of(value)) {
-      for (ExitChain::Exit& exit : chain->exits) exit = {rewriter_[exit.condition], value_of(exit)};
+      for (ExitChain::Exit& exit : chain->exits)
+        exit = {rewriter_[exit.condition], value_of(exit), rewriter_[exit.guard]};
       chain->otherwise = rewriter_[chain->otherwise];
       if (const std::optional<Value> found = value_of_exits(graph_, uses_, *std::move(chain), node))
         return found;

@@ -68,7 +68,7 @@ std::vector<Usage> find_usage(const Window& window, bool ready) {
       operand.selections += arm;
       operand.stores += stored || (truncates && own.stores + own.sums == own.users);
       operand.low_bits = std::max(operand.low_bits, low_bits_needed(graph, node, place, own.low_bits));
-      operand.steers |=
+      operand.steered +=
           is_in(node, isa::Family::Selection) && place == 0 && (own.bits_wanted || !makes_flag(node));
       operand.squared |= node.is(isa::Op::Mul) && node.operands[0] == node.operands[1];
       operand.bits_read |= read;

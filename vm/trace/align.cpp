@@ -76,7 +76,7 @@ Datum Tracer::take_in(const Counter& counter, Path late) {
   const Starts starts(counter, late.assumptions.facts_of(start, width));
   const bool is_due =
       turn == starts.first && calculator().silent().compare(starts.has_begun(), width, start, turn) == 1;
-  late.place = current_.place, late.is_late = false;
+  late.place = current_.place, late.pause = Path::Pause::None;
   merge(late, current_);
   current_ = std::move(late);
   current_.last_exit.reset();
@@ -122,7 +122,7 @@ void Tracer::begin_turn(const Counter& counter, const Datum& start, std::vector<
   const bool really_begins =
       followed_ != nullptr && isa::offset_of(followed_->read(counter.reg)) == isa::offset_of(starts.first);
   late.tip = tips[0], late.followed &= !really_begins;
-  late.place = std::move(late_place), late.is_late = true;
+  late.place = std::move(late_place), late.pause = Path::Pause::Late;
   late.write(counter.reg, start);
   set_aside(std::move(late));
   current_.tip = tips[1], current_.followed &= really_begins;

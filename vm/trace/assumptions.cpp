@@ -2,6 +2,8 @@
 
 #include <algorithm>
 
+#include "isa/instructions.h"
+
 namespace lutra::vm {
 
 Interval Assumptions::span_of(const Linear& linear) const {
@@ -23,7 +25,30 @@ Facts Assumptions::narrowed_facts_of(const Datum& secret) const {
 
 bool Assumptions::assume(isa::Op comparison, unsigned width, const Datum& a, const Datum& b) {
   const auto facts = where_true(comparison, width, facts_of(a, width), facts_of(b, width));
-  return facts && narrow(a, (*facts)[0]) && narrow(b, (*facts)[1]);
+  return facts && narrow(a, (*facts)[0]) && narrow(b, (*facts)[1]) && relate(comparison, a, b);
+}
+
+bool Assumptions::relate(isa::Op comparison, const Datum& a, const Datum& b) {
+  // Two bytes in each order that there is.
+  static constexpr std::array<isa::Arguments, 5> kOrders = {{{0, 0}, {0, 1}, {1, 0}, {0, 128}, {128, 0}}};
+  if (!a.is_secret() || !b.is_secret() || a == b) return true;
+  if (a.identity() < b.identity()) return relate(isa::mirror_of(comparison), b, a);
+  Relation& relation = relations_.own(a.identity());
+  if (relation.other != b.identity()) relation = {b.identity()};
+  for (size_t order = 0; order < kOrders.size(); ++order)
+    relation.ruled_out |= (isa::evaluate({comparison, 8, {8, 8}}, kOrders[order]) == 0) << order;
+  return relation.ruled_out != isa::all_ones(kOrders.size());
+}
+
+bool Assumptions::assume(const ByteFunction& function, bool is_set) {
+  const auto& before = byte_sets_[function.byte.identity()];
+  const Facts facts = facts_of(function.byte, 8);
+  ByteSet after;
+  for (size_t value = 0; value < after.size(); ++value)
+    after[value] = (function.values[value] != 0) == is_set && admits(facts, value, 8);
+  if (before) after &= *before;
+  byte_sets_.own(function.byte.identity()) = std::make_shared<const ByteSet>(after);
+  return after.any();
 }
 
 bool Assumptions::narrow(const Datum& datum, const Facts& facts) {
@@ -72,6 +97,22 @@ void Assumptions::weaken_by(const Assumptions& other) {
       narrowed_.erase(identity);
     } else {
       narrowed_.own(identity) = std::make_shared<const Narrowed>(Narrowed{common, mine.everywhere});
+    }
+  }
+  for (const uint64_t identity : relations_.differences(other.relations_, true)) {
+    const Relation mine = relations_[identity], theirs = other.relations_[identity];
+    if (mine.other == theirs.other && (mine.ruled_out & theirs.ruled_out) != 0) {
+      relations_.own(identity).ruled_out &= theirs.ruled_out;
+    } else {
+      relations_.erase(identity);
+    }
+  }
+  for (const uint64_t identity : byte_sets_.differences(other.byte_sets_, true)) {
+    const auto& theirs = other.byte_sets_[identity];
+    if (const ByteSet either = theirs ? *byte_sets_[identity] | *theirs : ~ByteSet(); either.all()) {
+      byte_sets_.erase(identity);
+    } else {
+      byte_sets_.own(identity) = std::make_shared<const ByteSet>(either);
     }
   }
 }

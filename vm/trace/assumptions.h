@@ -2,6 +2,7 @@
 
 #include <memory>
 
+#include "vm/trace/byte_function.h"
 #include "vm/trace/datum.h"
 #include "vm/trace/shared_array.h"
 
@@ -24,6 +25,14 @@ class Assumptions {
   /// Takes it that a comparison holds. If it cannot, this says so, and what is assumed then is of no use.
   bool assume(isa::Op comparison, unsigned width, const Datum& a, const Datum& b);
 
+  /// The same for a function of a byte: that it is not 0, or that it is.
+  bool assume(const ByteFunction& function, bool is_set);
+
+  /// Passes on what is known of `known` to a datum that has the same value here.
+  void assume_same(const Datum& datum, const Datum& known) {
+    if (datum.is_secret()) narrow(datum, facts_of(known, datum.secret().width));
+  }
+
   /// Keeps what holds on the other path too.
   void weaken_by(const Assumptions& other);
 
@@ -33,12 +42,24 @@ class Assumptions {
     Facts everywhere;
   };
 
+  /// Which orders, unsigned and signed, a secret may have to the last older one that it was compared with.
+  struct Relation {
+    uint64_t other = 0;
+    uint8_t ruled_out = 0;
+
+    bool operator==(const Relation&) const = default;
+  };
+
+  bool relate(isa::Op comparison, const Datum& a, const Datum& b);
   Facts narrowed_facts_of(const Datum& secret) const;
   bool narrow(const Datum& datum, const Facts& facts);
   bool narrow_root(const Linear& linear, const Facts& facts, unsigned width);
   bool assume_outcome(const Test& test, bool outcome);
 
-  SharedArray<std::shared_ptr<const Narrowed>> narrowed_;  ///< By identity.
+  // By identity.
+  SharedArray<std::shared_ptr<const Narrowed>> narrowed_;
+  SharedArray<std::shared_ptr<const ByteSet>> byte_sets_;
+  SharedArray<Relation> relations_;
 };
 
 }  // namespace lutra::vm

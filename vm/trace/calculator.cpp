@@ -57,15 +57,21 @@ Datum Calculator::record(const isa::Signature& signature, const Operands& operan
   const auto is_ready = [&](const Known& operand) {
     return is_exact(operand.facts) || recorder_->has_node(*operand.datum);
   };
-  if (!records_ || is_exact(known.facts) || !std::ranges::all_of(operands, is_ready))
-    return recorder_->make(signature.width, known, std::nullopt, std::move(origin));
-  std::array<Value, 3> nodes;
-  std::ranges::transform(operands, nodes.begin(), [&](const Known& operand) {
-    return recorder_->node_of(is_exact(operand.facts) ? operand.facts.lowest : *operand.datum);
-  });
-  return recorder_->make(signature.width, known,
-                         graph().apply(signature, nodes[0], nodes[1], nodes[2], known.facts),
-                         std::move(origin));
+  const auto plain = [](const Known& operand) {
+    return is_exact(operand.facts) ? operand.facts.lowest : *operand.datum;
+  };
+  std::optional<Value> node;
+  if (records_ && !is_exact(known.facts) && std::ranges::all_of(operands, is_ready)) {
+    std::array<Value, 3> nodes;
+    std::ranges::transform(operands, nodes.begin(),
+                           [&](const Known& operand) { return recorder_->node_of(plain(operand)); });
+    node = graph().apply(signature, nodes[0], nodes[1], nodes[2], known.facts);
+  }
+  Datum result = recorder_->make(signature.width, known, node, std::move(origin));
+  if (recorder_->follows_bytes() && result.is_secret())
+    result.secret().by_byte =
+        byte_function_of(signature, {plain(operands[0]), plain(operands[1]), plain(operands[2])});
+  return result;
 }
 
 Datum Calculator::apply_to_secrets(const isa::Signature& signature,
@@ -163,7 +169,7 @@ std::optional<Datum> Calculator::simplified(const isa::Signature& signature, con
     case Op::And:  return either(are_same || within(a, b), within(b, a));
     case Op::Or:   return either(are_same || within(b, a), within(a, b));
     case Op::Xor:  return are_same ? Datum() : either(b.is(0), a.is(0));
-    case Op::Add:  return either(b.is(0), a.is(0));
+    case Op::Add:  return a.is(0) || b.is(0) ? either(b.is(0), true) : by_common_root(signature, *a.datum, *b.datum);
     case Op::Sub:  return b.is(0) ? *a.datum : by_common_root(signature, *a.datum, *b.datum);
     case Op::Mul:  return either(b.is(1), a.is(1));
     case Op::Div:  return either(b.is(1), false);
@@ -183,15 +189,17 @@ std::optional<Datum> Calculator::simplified(const isa::Signature& signature, con
   return family == isa::Family::Comparison ? by_common_root(signature, *a.datum, *b.datum) : std::nullopt;
 }
 
-/// The difference, or the order, of two secrets that lie a constant apart.
+/// The difference, or the order, of two secrets that lie a constant apart; or the sum of two that cancel.
 std::optional<Datum> Calculator::by_common_root(const isa::Signature& signature, const Datum& a,
                                                 const Datum& b) const {
   if (!a.is_secret() || !b.is_secret()) return std::nullopt;
-  if (a == b) return isa::evaluate(signature, {});
+  const bool adds = signature.op == Op::Add;
+  if (a == b && !adds) return isa::evaluate(signature, {});
   const Linear x = linear_of(a);
   const Linear y = linear_of(b);
-  if (!(x.root == y.root) || x.scale != y.scale || x.is_signed != y.is_signed) return std::nullopt;
-  if (signature.op == Op::Sub || signature.op == Op::Eq || signature.op == Op::Ne)
+  if (!(x.root == y.root) || x.scale != (adds ? -y.scale : y.scale) || x.is_signed != y.is_signed)
+    return std::nullopt;
+  if (adds || signature.op == Op::Sub || signature.op == Op::Eq || signature.op == Op::Ne)
     return isa::evaluate(signature, {x.offset, y.offset});
   const unsigned width = signature.operands[0];
   isa::Arguments least = {};

@@ -33,12 +33,24 @@ bool is_narrow(const isa::Object& object) {
          });
 }
 
+bool has_scans(const isa::Object& object) { return !Scans(LoopCode::all_in(object, Order(object))).empty(); }
+
 Checked check_first_record(const Job& whole, const std::stop_token& stop) {
   Job job{.object = whole.object, .publics = whole.publics, .max_steps = whole.max_steps, .facts = false};
   job.sources.assign(whole.sources.begin(), whole.later.empty()
                                                 ? whole.sources.end()
                                                 : whole.sources.begin() + whole.later[0].first_source);
   Bounds bounds(*job.object);
+  // A scan makes a count of turns secret, and a narrow program may have nothing else to end its loop.
+  if (whole.facts && is_narrow(*job.object) && has_scans(*job.object)) {
+    try {
+      job.facts = true;
+      return {trace_all(job, bounds, stop), bounds};
+    } catch (const ProgramError&) {
+      job.facts = false;
+      bounds.forbid_scans();
+    }
+  }
   // Facts only ever take paths away, and tracing with none is several times quicker. It also lets any public
   // decision count as a loop's way out, which is safe only where counters are short enough to come round
   // soon.
@@ -89,7 +101,9 @@ Bounds check_record(const isa::Object& object, const Memory& inputs, uint64_t ma
 }
 
 Bounds bounds_of(const Job& job) {
-  return job.object->default_bound ? check_first_record(job, {}).bounds : Bounds(*job.object);
+  const isa::Object& object = *job.object;
+  const bool depends_on_check = object.default_bound || (job.facts && is_narrow(object) && has_scans(object));
+  return depends_on_check ? check_first_record(job, {}).bounds : Bounds(object);
 }
 
 }  // namespace lutra::vm

@@ -11,6 +11,7 @@
 
 namespace lutra::vm {
 
+struct ByteFunction;
 struct Secret;
 
 /// What the tracer holds in a register or a cell: public bits, or a secret. A secret has an identity, which
@@ -109,7 +110,8 @@ struct Secret {
   uint8_t width = 8;
   Knowledge known;  ///< It holds on every path that has the secret.
   Origin origin;
-  uint8_t ancestors = 0;  ///< The length of the longest chain of origins behind it.
+  uint8_t ancestors = 0;                        ///< The length of the longest chain of origins behind it.
+  std::shared_ptr<const ByteFunction> by_byte;  ///< Only scans work it out.
 
   Value node = 0;
   uint32_t graph = 0;  ///< The number of the graph that `node` belongs to; 0 for none.

@@ -68,15 +68,35 @@ Datum IndexedAccess::load(const Reach& reach, bool zero_outside) const {
   if (!found.known) return recorder.make(width, {exactly(0, width)}, 0);
   const Knowledge known =
       needs_zero ? join(*found.known, {exactly(0, width)}, recorder.may_be_address(width)) : *found.known;
-  if (!recorder.records()) return recorder.make(width, known);
-  if (!found.has_secret && needs_zero && std::bit_width(reach.facts.highest) <= kTableBits)
-    return recorder.make(width, known, look_up(reach, std::bit_width(reach.facts.highest), known.facts));
-  Value node = found.has_secret ? load_secret(reach, found.known->facts)
-                                : look_up(reach, std::bit_width(reach.count - 1), found.known->facts);
-  if (needs_zero)
-    node = recorder.graph().apply({isa::Op::Csel, width, {8, width, width}}, recorder.node_of(reach.inside),
-                                  node, 0, known.facts);
-  return recorder.make(width, known, node);
+  const auto node = [&] {
+    if (!found.has_secret && needs_zero && std::bit_width(reach.facts.highest) <= kTableBits)
+      return look_up(reach, std::bit_width(reach.facts.highest), known.facts);
+    const Value inside = found.has_secret
+                             ? load_secret(reach, found.known->facts)
+                             : look_up(reach, std::bit_width(reach.count - 1), found.known->facts);
+    return needs_zero ? recorder.graph().apply({isa::Op::Csel, width, {8, width, width}},
+                                               recorder.node_of(reach.inside), inside, 0, known.facts)
+                      : inside;
+  };
+  Datum result = recorder.make(width, known, recorder.records() ? std::optional(node()) : std::nullopt);
+  if (recorder.follows_bytes() && !found.has_secret && result.is_secret())
+    result.secret().by_byte = by_byte(reach);
+  return result;
+}
+
+/// For a reach that has only public elements.
+std::shared_ptr<const ByteFunction> IndexedAccess::by_byte(const Reach& reach) const {
+  const auto index = byte_function_of(reach.index);
+  if (!index) return nullptr;
+  const auto element = std::make_shared<ByteFunction>(*index);
+  for (uint64_t& value : element->values) {
+    const uint64_t place = (value - reach.first_index) & isa::all_ones(reach.index_width);
+    value =
+        reach.holds(place)
+            ? map_.read(pages_, reach.object, reach.byte_at(place), reach.size, calculator_.silent()).bits()
+            : 0;
+  }
+  return element;
 }
 
 /// A tree of selections on the index's low `bits`, down to the lowest `leaf_bits`, for the indexes whose

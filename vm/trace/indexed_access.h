@@ -32,6 +32,7 @@ class IndexedAccess {
   };
 
   std::vector<OnPage> pages_of(const Reach& reach) const;
+  std::shared_ptr<const ByteFunction> by_byte(const Reach& reach) const;
   Value look_up(const Reach& reach, unsigned bits, const Facts& facts) const;
   TableValues table_of(const Reach& reach, unsigned bits, uint64_t first_slot, size_t size) const;
   EarlierLoads::Load described(const Reach& reach, bool by_pages) const;

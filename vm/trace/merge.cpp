@@ -72,22 +72,30 @@ void Tracer::merge_frames(Path& path, const Path& other, const Junction& junctio
 void Tracer::merge(Path& path, const Path& other) {
   const Calculator calculator(recorder_);
   const Forks::Meeting meeting = forks_.join(path.tip, other.tip, calculator);
-  const auto junction = [&](const Assumptions& mine, const Assumptions& theirs) {
-    return Junction{calculator, meeting.condition, meeting.first_if_set, mine, theirs};
-  };
+  const Junction narrowed{calculator, meeting.condition, meeting.first_if_set, path.assumptions,
+                          other.assumptions};
   const Assumptions& none = Calculator::kNoAssumptions;
-  const Junction narrowed = junction(path.assumptions, other.assumptions);
-  path.tip = meeting.tip;
   path.followed = path.followed || other.followed;
-
+  if (other.waiting) path.waiting = true, path.from = other.from;
+  if (other.scanning.scan == nullptr) path.scanning = {};
   for (const uint32_t reg : path.registers.differences(other.registers)) {
     Datum& value = path.registers.own(reg);
     value = is_live(path, reg) ? narrowed.choose(object_.register_at(reg).width, value, other.registers[reg])
                                : dead_;
   }
+  merge_counts(path.counts, other.counts, {calculator, meeting.condition, meeting.first_if_set, none, none});
+  merge_all_but_registers(path, other, meeting);
+}
+
+void Tracer::merge_all_but_registers(Path& path, const Path& other, const Forks::Meeting& meeting) {
+  const auto junction = [&](const Assumptions& mine, const Assumptions& theirs) {
+    return Junction{Calculator(recorder_), meeting.condition, meeting.first_if_set, mine, theirs};
+  };
+  const Assumptions& none = Calculator::kNoAssumptions;
+  const Junction narrowed = junction(path.assumptions, other.assumptions);
+  path.tip = meeting.tip;
   merge_frames(path, other, narrowed);
   merge_faults(path.fault, other.fault, junction(none, none));
-  merge_counts(path.counts, other.counts, junction(none, none));
 
   // Selections that may serve later exits too must not rest on what is assumed for this one.
   const bool may_go_on = meeting.may_go_on && recorder_.keeps_facts();

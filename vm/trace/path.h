@@ -8,6 +8,7 @@
 
 #include "vm/trace/forks.h"
 #include "vm/trace/memory_map.h"
+#include "vm/trace/scans.h"
 
 namespace lutra::vm {
 
@@ -42,7 +43,14 @@ struct Path {
   uint32_t next = 0;                           ///< One past the last instruction, once it has halted.
   bool waiting = false;                        ///< It has branched back to `next` from `from`.
   uint32_t from = 0;
-  bool is_late = false;  ///< It sits out a turn of a loop, at a place of its own.
+  /// A late path sits out a turn of a loop, and a parked one is ahead in a scan. Each has a longer `place`.
+  enum class Pause : uint8_t { None, Late, Parked } pause = Pause::None;
+  struct Scanning {
+    const Scan* scan = nullptr;  ///< Null outside one.
+    uint32_t depth = 0;          ///< Of the calls around it.
+    uint64_t start = 0, farthest = 0;
+    uint32_t turns_here = 0;  ///< Since the cursor got that far.
+  } scanning;
   Forks::Tip tip = Forks::kFirstTip;
   bool followed = true;  ///< By the debugger.
 

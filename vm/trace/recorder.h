@@ -26,6 +26,9 @@ class Recorder {
   bool records() const { return options_.records; }
   bool keeps_facts() const { return options_.facts; }
   bool tells_secrets_apart() const { return !options_.only_secrecy; }
+  /// Whether new secrets get their `ByteFunction`.
+  bool follows_bytes() const { return follows_bytes_; }
+  void follow_bytes(bool follows) { follows_bytes_ = follows; }
   bool may_be_address(unsigned width) const { return options_.addresses && width == 64; }
   Graph& graph() { return graph_; }
   const Graph& graph() const { return graph_; }
@@ -61,6 +64,7 @@ class Recorder {
 
  private:
   Options options_;
+  bool follows_bytes_ = false;
   Graph graph_;
   uint32_t graph_number_ = 1;
   uint64_t next_identity_ = 1;

@@ -45,6 +45,10 @@ Tracer::Event Tracer::step(bool taken) {
                                  job_.backend == Backend::Auto ? instruction.backend : job_.backend);
   }
   ++steps_;
+  if (const Scan* scan = scans_.at(current_.next); scan && !current_.scanning.scan && recorder_.keeps_facts())
+    begin_scan(*scan);
+  const bool is_scanning = current_.scanning.scan != nullptr;
+  recorder_.follow_bytes(is_scanning);
   bool goes_on = true;
   switch (isa::family_of(instruction.op)) {
     case Branch:
@@ -78,7 +82,8 @@ Tracer::Event Tracer::step(bool taken) {
       compute(instruction);
   }
   if (goes_on) go_to(current_, current_.next + 1);
-  if (!pending_.empty() || current_.waiting || !counters_.at(current_.next).empty()) schedule(event);
+  if (is_scanning || !pending_.empty() || current_.waiting || !counters_.at(current_.next).empty())
+    schedule(event);
   if (record_ < job_.later.size() && finished()) start_next_record();
   return event;
 }
@@ -86,6 +91,9 @@ Tracer::Event Tracer::step(bool taken) {
 /// Settles which path takes the next step.
 void Tracer::schedule(Event& event) {
   const isa::Instruction& instruction = object_.code[event.instruction];
+  if (const Scan* scan = current_.scanning.scan;
+      scan && std::ranges::binary_search(scan->steps, event.instruction))
+    moved_cursor_ = current_.read(instruction.destination);
   if (hurried_steps_ > 0) {
     --hurried_steps_;
   } else if (instruction.op == Op::Mov && !instruction.sources[0].is_register() && !pending_.empty() &&
@@ -98,7 +106,8 @@ void Tracer::schedule(Event& event) {
   }
   if (hurried_steps_ > 0 && current_.place.front() != kEnd) return;
   hurried_steps_ = 0;
-  const bool was_late = (current_.waiting || !pending_.empty()) && choose_path(event);
+  if (current_.scanning.scan && keep_pace()) return;
+  const bool was_late = choose_path(event);
   if (recorder_.keeps_facts() && !was_late) align(counters_.at(current_.next));
 }
 
@@ -148,9 +157,14 @@ void Tracer::branch(const isa::Instruction& instruction, bool taken, Event& even
   Datum condition = calculator().compare(comparison, width, a, b);
   Assumptions if_taken;
   if (condition.is_secret() && recorder_.keeps_facts()) {
+    const auto by_byte = condition.secret().by_byte;
+    const auto assume = [&](Assumptions& assumptions, bool holds) {
+      return assumptions.assume(holds ? comparison : isa::negation_of(comparison), width, a, b) &&
+             (!by_byte || assumptions.assume(*by_byte, holds));
+    };
     if_taken = current_.assumptions;
-    if (!if_taken.assume(comparison, width, a, b)) condition = 0;
-    if (!current_.assumptions.assume(isa::negation_of(comparison), width, a, b) && condition.is_secret())
+    if (!assume(if_taken, true)) condition = 0;
+    if (!assume(current_.assumptions, false) && condition.is_secret())
       condition = 1, current_.assumptions = if_taken;
   }
   if (!condition.is_secret())
@@ -239,6 +253,7 @@ void Tracer::halt(Path& path) const {
   path.calls.clear();
   path.frames.clear();
   path.counts.clear();
+  path.scanning = {};
   path.memory.living = {};
 }
 
@@ -287,6 +302,12 @@ void Tracer::set_aside(Path path) {
   pending_.emplace_hint(there, std::move(place), std::move(path));
 }
 
+void Tracer::resume(Path& path) const {
+  path.pause = Path::Pause::None;
+  path.place.resize(path.calls.size() + 1);
+  path.place.back() = order_.rank(path.next);
+}
+
 /// Says whether it is a late one. No turn came to take it in, so it takes this one as it is.
 bool Tracer::choose_path(Event& event) {
   for (;;) {
@@ -300,10 +321,10 @@ bool Tracer::choose_path(Event& event) {
       current_ = std::move(earliest.mapped());
       current_.last_exit.reset();
     }
-    if (std::exchange(current_.is_late, false)) {
-      current_.place.resize(current_.calls.size() + 1);
-      current_.place.back() = order_.rank(current_.next);
-      return true;
+    if (current_.pause == Path::Pause::Late) return resume(current_), true;
+    if (current_.pause == Path::Pause::Parked) {
+      release_parked();
+      continue;
     }
     if (!current_.waiting) return false;
     come_back(event);

@@ -99,6 +99,7 @@ class Tracer {
   bool require(const Datum& condition, uint8_t width);
   void come_back(Event& event);
   void set_aside(Path path);
+  void resume(Path& path) const;
   bool choose_path(Event& event);
   [[noreturn]] void refuse(std::string_view message) const;
   [[noreturn]] void refuse_unset(uint32_t variable) const;
@@ -128,8 +129,17 @@ class Tracer {
   Datum take_in(const Counter& counter, Path late);
   void begin_turn(const Counter& counter, const Datum& start, std::vector<uint32_t> late_place);
 
+  // scanning.cpp
+  void begin_scan(const Scan& scan);
+  bool keep_pace();
+  void park(uint64_t cursor);
+  void release_parked();
+  void give_up_scan();
+  void share_data(std::span<Path> paths);
+
   // merge.cpp
   void merge(Path& path, const Path& other);
+  void merge_all_but_registers(Path& path, const Path& other, const Forks::Meeting& meeting);
   void merge_frames(Path& path, const Path& other, const Junction& junction);
   bool is_live(const Path& path, uint32_t reg) {
     return !recorder_.keeps_facts() || liveness_.is_live(reg, path.next, path.calls);
@@ -149,7 +159,9 @@ class Tracer {
   const isa::Object& object_;
   Bounds bounds_;
   Order order_;
-  Counters counters_{object_, order_};
+  std::vector<LoopCode> loops_ = LoopCode::all_in(object_, order_);
+  Counters counters_{loops_};
+  Scans scans_{loops_};
   Liveness liveness_;
   Recorder recorder_;
   size_t record_ = 0;  ///< Of those that are folded.
@@ -160,6 +172,7 @@ class Tracer {
   Datum dead_;  ///< What a register holds where paths disagree on it and none will read it.
   std::vector<std::pair<TableValues, Facts>> functions_;  ///< Each once it is needed.
   const Interpreter* followed_ = nullptr;
+  std::optional<Datum> moved_cursor_;  ///< Of the current path, until it is parked.
   uint64_t steps_ = 0;
   uint32_t hurried_steps_ = 0;     ///< The current path takes these whatever its place.
   uint32_t telling_register_ = 0;  ///< The last that told two paths apart, which is often a counter.

@@ -283,7 +283,94 @@ std::string cursor_program(uint64_t seed, unsigned width, unsigned turns) {
                       "bgt r6, 20, 1f\nmov r14, #\n1: st row[w15], %5\nbgt r14, 3, done",
                       "shr %8, %5, 5\nsub %3, %3, %8\nsdiv %8, %3, 2\nst row[w15], %8"},
                      1 + writer.below(2));
-  return writer.loop(turns, start, body, "st cursors[0], r10\nst cursors[1], r12\n");
+  const std::string exit =
+      writer.some_of({"", "", "blt r7, 9, done", "ld r8, a[0]\nlo r9, w15\nble r8, r9, done"}, 1);
+  return writer.loop(turns, start, exit + body, "st cursors[0], r10\nst cursors[1], r12\n");
+}
+
+std::string scan_program(uint64_t seed, unsigned width, unsigned turns) {
+  LoopWriter writer(seed, width);
+  const bool falls = writer.below(4) == 0;
+  const auto step = [&](const char* cursor, int by) {
+    return fmt::format("{0} {1}, {1}, {2}\n", falls == (by < 0) ? "add" : "sub", cursor, std::abs(by));
+  };
+  const auto leave = [&](const char* cursor, const char* label) {
+    return falls ? fmt::format("bslt {}, 0, {}\n", cursor, label)
+                 : fmt::format("bsge {}, {}, {}\n", cursor, turns, label);
+  };
+  const auto work = [&] {
+    return writer.some_of(
+        {"", "add %0, %0, 1", "ld %8, u[r10]\nadd %1, %1, %8", "mov %1, #", "max %2, %2, %1",
+         "add %0, %0, %1\nmov %1, 0", "ld %8, v[r10]\nst bins[r12], %8\nadd r12, r12, 1", "st bins[4], @",
+         "ld r8, b[r10]\nblt r8, 9, done",
+         "ld r8, b[r10]\n? r8, 99, 9f\nsub %3, %3, #\n9:", "ld r8, b[r10]\nsub r8, r8, 2\nassert r8",
+         "ld %8, bins[3]\nadd %8, %8, 1\nst bins[3], %8", "shr %3, %3, 1", "sub r14, r10, r13\nmov r13, r10"},
+        1 + writer.below(2));
+  };
+  // It leaves r9 at 1 for a letter, and otherwise at 0.
+  const std::string classify = writer.some_of(
+      {"ld r8, a[r10]\ngt r9, r8, 100", "ld r8, a[r10]\nand r9, r8, 1", "ld r8, a[r10]\nld r9, letters[r8]",
+       "ld r8, a[r10]\nmov r9, 0\nblt r8, 3, 9f\nbgt r8, 200, 9f\nmov r9, 1\n9:",
+       "ld r8, a[r10]\nlt r9, r8, r7", "ld %8, u[r10]\nsgte r9, %8, 0",
+       "ld r8, a[r10]\nld r9, b[r10]\nxor r9, r9, r8\nand r9, r9, 1"},
+      1);
+  const auto run_of = [&](const char* branch) {
+    const std::string bound = writer.below(6) == 0 ? writer.fill(".bound #") : "";
+    return bound + "1: " + leave("r10", "2f") + classify + branch + " r9, 2f\n" + work() + step("r10", 1) +
+           "jmp 1b\n2:\n" + work();
+  };
+  std::string body;
+  switch (writer.below(5)) {
+    case 0:
+      body = fmt::format(".bound {}\n", writer.below(2) == 0 ? turns : 2) + "next: " + leave("r10", "done");
+      body += run_of("bnz");
+      body += run_of("bz");
+      break;
+    case 1:
+      body = "next: " + leave("r10", "done") + classify + "bz r9, 3f\n";
+      body += work() + step("r10", 1 + static_cast<int>(writer.below(3))) + "3:\n";
+      body += work() + step("r10", 1);
+      break;
+    case 2:
+      body = "next: " + leave("r10", "done") + "mov r11, r10\nld r6, a[r10]\n" + step("r11", 1) +
+             "1: " + leave("r11", "2f");
+      body += writer.fill("ld r8, a[r11]\n? r8, r6, 2f") + step("r11", 1) + "jmp 1b\n2:\n";
+      body += work() + "mov r10, r11\n";
+      break;
+    case 3:
+      body = fmt::format(".bound {}\n", turns) + "next: " + leave("r10", "done") + classify + "bz r9, 3f\n";
+      body += run_of("bz") + step("r10", -1) + "3:\n" + step("r10", 1);
+      break;
+    default:
+      body = "next: " + leave("r10", "done") + work();
+      body += run_of("bz") + step("r10", 1);
+  }
+  std::string letters = ".const u8 letters[] = 0";
+  for (int byte = 1; byte < 256; ++byte) letters += fmt::format(", {}", writer.below(2));
+  return wide_registers(width) +
+         fmt::format(
+             ".input u{0} u[{1}], v[{1}]\n.input u8 a[{1}], b[{1}]\n.output u{0} out[4], bins[5]\n"
+             ".output u8 cursors[2]\n{2}\nld r7, b[0]\nmov r10, {3}\n",
+             width, turns, letters, falls ? turns - 1 : 0) +
+         body +
+         writer.fill(
+             "jmp next\ndone: st cursors[0], r10\nst cursors[1], r14\n.rept 4, i\nst out[\\i], %\\i\n.endr");
+}
+
+std::string gate_program(uint64_t seed, unsigned width, unsigned turns) {
+  LoopWriter writer(seed, width);
+  std::string body = writer.some_of(
+      {"lt r0, r6, 99\ngte r1, r6, 99", "eq r0, r6, r7\nand r1, r7, 1", "gt r0, r6, #\nlt r1, r6, r7"}, 1);
+  for (uint64_t gates = 3 + writer.below(8); gates > 0; --gates) {
+    const uint64_t to = writer.below(4), x = writer.below(4), y = writer.below(4);
+    body +=
+        fmt::format(fmt::runtime(std::array{"and r{}, r{}, r{}\n", "or r{}, r{}, r{}\n", "xor r{}, r{}, 1\n",
+                                            "bz r{1}, 1f\nbnz r{2}, 1f\nmov r{0}, 1\n1:\n"}[writer.below(4)]),
+                    to, x, y);
+  }
+  return writer.loop(
+      turns, "",
+      body + writer.fill("csel %8, r2, %4, 1\ncsel %9, r3, %5, %8\nadd %10, %10, %9\nst bins[0], %10"));
 }
 
 std::string cone_program(uint64_t seed, unsigned width, unsigned turns) {

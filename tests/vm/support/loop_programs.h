@@ -28,6 +28,12 @@ std::string late_start_program(uint64_t seed, unsigned width, unsigned turns);
 /// Indexes that remember a best element or count what is kept, conditional extremes, and sliding totals.
 std::string cursor_program(uint64_t seed, unsigned width, unsigned turns);
 
+/// Loops that move their cursor in inner loops or on some branches. Some can only be traced turn by turn.
+std::string scan_program(uint64_t seed, unsigned width, unsigned turns);
+
+/// Logic on flags that part and meet again.
+std::string gate_program(uint64_t seed, unsigned width, unsigned turns);
+
 /// A long computation on at most 16 secret bits.
 std::string cone_program(uint64_t seed, unsigned width, unsigned turns);
 
