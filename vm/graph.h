@@ -111,6 +111,7 @@ struct Node {
     return as<operation::Apply>() ? &as<operation::Apply>()->signature : nullptr;
   }
   bool is(isa::Op op) const { return signature() && signature()->op == op; }
+  bool adds_or_subtracts() const { return is(isa::Op::Add) || is(isa::Op::Sub); }
   /// Whether it is an instruction or a look-up: a word that its operands decide.
   bool is_function() const { return as<operation::Apply>() || as<operation::LookUp>(); }
   /// Whether a backend evaluates it; the others only name or move values.

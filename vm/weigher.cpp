@@ -85,8 +85,7 @@ void Weigher::add_last(const Graph& graph) {
   const bool on_input = std::ranges::any_of(node.operands, is_input);
   entry.is_input =
       node.as<operation::Source>() || (on_input && (node.as<operation::Element>() || node.is_wiring()));
-  light |= entry.is_input ||
-           (on_input && node.backend <= Backend::Lhe && (node.is(isa::Op::Add) || node.is(isa::Op::Sub)));
+  light |= entry.is_input || (on_input && node.backend <= Backend::Lhe && node.adds_or_subtracts());
   // A weighted bit is a few CMuxes of a sum, its addition included.
   const auto is_term = [&](Value value) { return is_secret(value) && entries_[index_of(value)].is_term; };
   const auto is_bit = [&](Value value) { return is_secret(value) && bits_of_node(graph[value]) == 1; };

@@ -5,7 +5,6 @@
 
 #include "isa/instructions.h"
 #include "vm/optimise/instructions.h"
-#include "vm/optimise/tables.h"
 
 namespace lutra::vm {
 namespace {
@@ -132,8 +131,7 @@ void Lowering::lower(const operation::LookUp& look_up) {
                   : usage.xored && usage.users == 1 ? Use::Xoring
                                                     : use_of(usage.bits_wanted);
   result().word = on_tables_ ? tables_->look_up(table, low.joined(high), node_->width)
-                             : vm::look_up(words_, {low, high}, node_->width, use,
-                                           [&](Weight index) { return table[static_cast<size_t>(index)]; });
+                             : recent_tables_.look_up(words_, table, {low, high}, node_->width, use);
 }
 
 void Lowering::lower(const operation::Element& element) {

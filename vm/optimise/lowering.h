@@ -7,6 +7,7 @@
 #include "vm/optimise/boundary.h"
 #include "vm/optimise/lazy_word.h"
 #include "vm/optimise/planner.h"
+#include "vm/optimise/tables.h"
 
 namespace lutra::vm {
 
@@ -49,6 +50,7 @@ class Lowering {
   Arrays& arrays_;
   TableLowering* tables_;
   Importer importer_;
+  RecentTables recent_tables_;
   std::vector<LazyWord> lazy_;                ///< By node.
   std::vector<std::vector<PageLeaf>> pages_;  ///< By node; only a store has several.
   std::map<Backend, uint64_t> counts_;

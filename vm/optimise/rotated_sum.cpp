@@ -81,41 +81,48 @@ RotatedSum::RotatedSum(Words& words, const Sum& sum, const SumShape& shape)
   split_into_powers();
   waiting_.resize(shape.columns);
   queue_entries();
-  RotatedSum best = with_last_counters();
-  entries_ = std::move(best.entries_);
-  counters_ = std::move(best.counters_);
-  slices_ = std::move(best.slices_);
-  cost_ = best.cost_;
+  add_last_counters();
 }
 
 // No one rule for the last counters is best at every size. So a few are tried, and then smaller counters in
 // place of each that the best has. Their costs are close, so the fewest refreshes win, which keeps their
-// number smooth in the size. In a long sum they hardly matter.
-RotatedSum RotatedSum::with_last_counters() const {
-  constexpr size_t kLongSum = 1 << 14;
-  std::optional<RotatedSum> best;
+// number smooth in the size. A trial takes only the entries that wait, however long the sum.
+void RotatedSum::add_last_counters() {
+  for (const Waiting& waiting : waiting_)
+    open_.insert(open_.end(), waiting.entries.begin(), waiting.entries.end());
+  std::ranges::sort(open_);
+  first_unlisted_ = entries_.size();
+  const std::vector<Waiting> waiting = waiting_;
+  const size_t counters = counters_.size(), cost = cost_;
+
+  LastCounters best, as_best{kMostCounted, {}, 15};
+  std::pair least(SIZE_MAX, SIZE_MAX);
   const auto attempt = [&](const LastCounters& rule) {
-    RotatedSum tried = *this;
-    tried.finish(rule);
-    if (!best || std::pair(tried.refreshes(), tried.cost_) < std::pair(best->refreshes(), best->cost_))
-      best.emplace(std::move(tried));
+    finish(rule);
+    if (const std::pair price(refreshes(), cost_); price < least) {
+      least = price, best = rule;
+      as_best.counts.assign(shape_.columns, 0);
+      for (const DigitTable& counter : std::span(counters_).subspan(counters))
+        as_best.counts[counter.low] =
+            std::max(as_best.counts[counter.low], (size_t{1} << 2 * counter.digits()) - 1);
+    }
+    for (const uint32_t entry : open_) entries_[entry].counter = kNone;
+    entries_.resize(queued_ = first_unlisted_);
+    counters_.resize(counters);
+    waiting_ = waiting, cost_ = cost;
   };
   for (const size_t fewest : {15, 255}) {
-    for (const size_t eighths : {8, 6, 5, 4, 3}) {
+    for (const size_t eighths : {8, 6, 5, 4, 3})
       attempt({kMostCounted * eighths / 8, std::vector<size_t>(shape_.columns), fewest});
-      if (entries_.size() > kLongSum) return *std::move(best);
-    }
   }
   for (unsigned column = 0; column < shape_.columns; ++column) {
-    LastCounters rule{kMostCounted, std::vector<size_t>(shape_.columns), 15};
-    for (const DigitTable& counter : std::span(best->counters_).subspan(counters_.size()))
-      rule.counts[counter.low] = std::max(rule.counts[counter.low], (size_t{1} << 2 * counter.digits()) - 1);
+    LastCounters rule = as_best;
     for (const size_t before = rule.counts[column]; const size_t count : {0, 15, 63}) {
       rule.counts[column] = count;
       if (count < before) attempt(rule);
     }
   }
-  return *std::move(best);
+  finish(best);
 }
 
 size_t RotatedSum::refreshes() const {
@@ -209,9 +216,11 @@ void RotatedSum::add_counter(unsigned column, size_t count) {
 
 Slicing RotatedSum::slice_remainder() const {
   std::vector<Summand> left;
-  for (const Entry& entry : entries_) {
+  const auto take = [&](const Entry& entry) {
     if (entry.counter == kNone) left.push_back(entry.summand);
-  }
+  };
+  for (const uint32_t entry : open_) take(entries_[entry]);
+  std::ranges::for_each(std::span(entries_).subspan(first_unlisted_), take);
   words_.circuit().effort.spend(left.size());
   return {left, constant_, shape_, words_.circuit().budget()};
 }

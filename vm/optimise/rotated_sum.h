@@ -35,15 +35,15 @@ class RotatedSum {
   /// Each column that is taller than `tallest` is counted whole, and of any other as many entries as `counts`
   /// gives. Counters of at least `fewest` then follow until the rest can be sliced.
   struct LastCounters {
-    size_t tallest;
+    size_t tallest = 0;
     std::vector<size_t> counts;
-    size_t fewest;
+    size_t fewest = 0;
   };
 
   void split_into_powers();
   void queue_entries();
   size_t refreshes() const;
-  RotatedSum with_last_counters() const;
+  void add_last_counters();
   void finish(const LastCounters& rule);
   void clear_obstacle(unsigned column, size_t fewest);
   void add_counter(unsigned column, size_t count);
@@ -56,6 +56,9 @@ class RotatedSum {
   Weight constant_;
   std::vector<Entry> entries_;  ///< A counter's bits come after all that it takes.
   size_t queued_ = 0;
+  /// Of the entries before `first_unlisted_`, only these may lack a counter.
+  std::vector<uint32_t> open_;
+  size_t first_unlisted_ = 0;
   std::vector<Waiting> waiting_;
   std::vector<DigitTable> counters_;
   std::vector<Slice> slices_;

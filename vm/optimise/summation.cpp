@@ -186,7 +186,8 @@ Word evaluate_columns(Words& words, Sum& sum, const SumShape& shape) {
   // A table of a byte costs no more than turning, and its bits may need no refresh.
   if (shape.columns <= 64 && factors.size() <= kMostTabulatedBits &&
       (factors.size() <= 8 || table_cost(factors.size(), width) < rotated.cost())) {
-    return look_up(words, tabulate(sum, factors, shape), factors, width, use_of(shape.bits_wanted))
+    PackedTable table(words.circuit(), tabulate(sum, factors, shape));
+    return look_up(words, table, factors, width, use_of(shape.bits_wanted))
         .slice(-static_cast<int>(shape.first), shape.columns);
   }
   return rotated.build();

@@ -41,22 +41,25 @@ Edge define_bit(Diagrams& diagrams, std::span<const uint64_t> values, std::span<
                          low);
 }
 
-Turned pick_polynomial(Circuit& circuit, std::span<const uint64_t> values, std::span<const Edge> index,
-                       const Packing& packing) {
-  if (values.size() <= packing.entries) return circuit.plain(pack_entries(values, packing));
-  const size_t half = values.size() / 2;
-  const Turned low = pick_polynomial(circuit, values.first(half), index, packing);
-  if (std::ranges::equal(values.first(half), values.last(half))) return low;
+Turned pick_polynomial(Circuit& circuit, std::span<const Turned> polynomials, std::span<const Edge> index) {
+  if (polynomials.size() == 1) return polynomials[0];
+  const size_t half = polynomials.size() / 2;
+  const Turned low = pick_polynomial(circuit, polynomials.first(half), index);
+  if (std::ranges::equal(polynomials.first(half), polynomials.last(half))) return low;
   return circuit.branch(index[std::countr_zero(half)],
-                        pick_polynomial(circuit, values.last(half), index, packing), low);
+                        pick_polynomial(circuit, polynomials.last(half), index), low);
 }
 
-Turned pick_entry(Circuit& circuit, std::span<const uint64_t> values, std::span<const Edge> index,
-                  const Packing& packing) {
-  Turned leaf = pick_polynomial(circuit, values, index, packing);
-  for (size_t bit = 0; bit < index.size() && 1U << bit < packing.entries; ++bit) {
+Turned pick_entry(Circuit& circuit, PackedTable& table, std::span<const Edge> index, const Packing& packing) {
+  std::vector<Turned>& polynomials = table.polynomials[packing.eighths];
+  const size_t each = std::min<size_t>(table.values.size(), packing.entries);
+  while (polynomials.size() * each < table.values.size())
+    polynomials.push_back(circuit.plain(
+        pack_entries(std::span(table.values).subspan(polynomials.size() * each, each), packing)));
+  const unsigned turning = std::countr_zero(each);
+  Turned leaf = pick_polynomial(circuit, polynomials, index.subspan(turning));
+  for (unsigned bit = 0; bit < turning; ++bit)
     leaf = circuit.branch(index[bit], turned(leaf, -(packing.stride() << bit)), leaf);
-  }
   return leaf;
 }
 
@@ -77,12 +80,37 @@ size_t table_cost(size_t index_bits, unsigned width) {
   return index_bits + (size_t{1} << index_bits) / Packing(width).entries;
 }
 
-Word look_up(Words& words, std::span<const uint64_t> values, std::span<const Bit> index, unsigned width,
-             Use use) {
-  Circuit& circuit = words.circuit();
+PackedTable::PackedTable(Circuit& circuit, std::vector<uint64_t> entries) : values(std::move(entries)) {
   circuit.effort.spend(1 + values.size() / 16);
-  uint64_t varying = 0;
   for (const uint64_t value : values) varying |= value ^ values[0];
+}
+
+Index index_of_words(Words& words, std::vector<Word> parts) {
+  std::vector<Bit> bits;
+  for (Word& word : parts) {
+    words.cut(word);
+    bits.insert(bits.end(), word.used().begin(), word.used().end());
+  }
+  return Index(words, bits);
+}
+
+Word RecentTables::look_up(Words& words, const isa::Elements& entries, std::vector<Word> parts,
+                           unsigned width, Use use) {
+  constexpr size_t kMostKept = 8;
+  const Index index = index_of_words(words, std::move(parts));
+  const Key key = {&entries, index.base, index.flips};
+  if (!tables_.contains(key)) {
+    if (tables_.size() == kMostKept) tables_.clear();
+    tables_.emplace(
+        key, index.tabulate(words.circuit(), [&](Weight at) { return entries[static_cast<size_t>(at)]; }));
+  }
+  return vm::look_up(words, tables_.at(key), index.bits, width, use);
+}
+
+Word look_up(Words& words, PackedTable& table, std::span<const Bit> index, unsigned width, Use use) {
+  Circuit& circuit = words.circuit();
+  const std::vector<uint64_t>& values = table.values;
+  const uint64_t varying = table.varying;
   Word word = Word::constant(width, values[0]);
   if (varying == 0) return word;
   for (unsigned i = 0; i < width; ++i) {
@@ -95,7 +123,7 @@ Word look_up(Words& words, std::span<const uint64_t> values, std::span<const Bit
   // Bytes keep the layout of a page, which lets one CMux or trace serve all their digits.
   const unsigned top = std::bit_width(varying);
   Packing packing(values.size() <= kDegree / 4 ? std::max(top, 8U) : top);
-  const Turned leaf = pick_entry(circuit, values, selectors, packing);
+  const Turned leaf = pick_entry(circuit, table, selectors, packing);
 
   const bool define = use != Use::Moving && index.size() <= kMostDefinedBits;
   for (unsigned digit = 0; 2 * digit < top; ++digit) {
@@ -111,7 +139,7 @@ Word look_up(Words& words, std::span<const uint64_t> values, std::span<const Bit
   const auto ancestry = std::make_shared<const Ancestry>(ancestry_of(circuit, selectors));
   for (unsigned half = 0; half < 2; ++half) {
     for (unsigned bits = 0; bits < 4; ++bits) packing.eighths[bits] = (bits >> half & 1) * 4;
-    const Turned tops = pick_entry(circuit, values, selectors, packing);
+    const Turned tops = pick_entry(circuit, table, selectors, packing);
     for (unsigned bit = half; bit < top; bit += 2) {
       if (varying >> bit & 1)
         words.offer_top(word.bits[bit], turned(tops, -packing.place(bit / 2)), ancestry);

@@ -1,15 +1,29 @@
 #pragma once
 
+#include <array>
 #include <bit>
+#include <map>
 #include <span>
+#include <tuple>
 #include <utility>
 #include <vector>
 
+#include "isa/object.h"
 #include "vm/optimise/weight.h"
 #include "vm/optimise/words.h"
 #include "vm/weigher.h"
 
 namespace lutra::vm {
+
+/// An entry for each value of an index, and the polynomials of one circuit that they have been packed into.
+struct PackedTable {
+  PackedTable(Circuit& circuit, std::vector<uint64_t> entries);
+
+  std::vector<uint64_t> values;
+  uint64_t varying = 0;  ///< The bits in which they differ.
+  /// By the eighths that stand for the four values of two bits.
+  std::map<std::array<uint8_t, 4>, std::vector<Turned>> polynomials;
+};
 
 /// The distinct secret bits in a table's index, and what each does to it.
 struct Index {
@@ -21,17 +35,21 @@ struct Index {
 
   /// `entry` at each value of `bits`.
   template <class Entry>
-  std::vector<uint64_t> tabulate(const Entry& entry) const {
+  PackedTable tabulate(Circuit& circuit, const Entry& entry) const {
     std::vector<uint64_t> values(size_t{1} << bits.size());
+    circuit.effort.spend(values.size() / 4);
     Weight at = base;
     // In Gray code, so that one bit flips at a time.
     for (size_t count = 1; values[(count - 1) ^ (count - 1) >> 1] = entry(at), count < values.size();
          ++count) {
       at ^= flips[std::countr_zero(count)];
     }
-    return values;
+    return {circuit, std::move(values)};
   }
 };
+
+/// Of at most 128 bits, of which few are secret. The lowest part comes first.
+Index index_of_words(Words& words, std::vector<Word> parts);
 
 /// What a table's result is for.
 enum class Use : uint8_t {
@@ -44,22 +62,26 @@ constexpr Use use_of(bool bits_wanted) { return bits_wanted ? Use::Computing : U
 /// Roughly the CMuxes that `look_up` takes.
 size_t table_cost(size_t index_bits, unsigned width);
 
-/// `values[index]` by vertical packing: a tree of CMuxes picks a polynomial, and the low bits turn it.
-/// `values` has an entry for each value of `index`.
-Word look_up(Words& words, std::span<const uint64_t> values, std::span<const Bit> index, unsigned width,
-             Use use);
+/// By vertical packing: a tree of CMuxes picks a polynomial, and the low bits turn it.
+Word look_up(Words& words, PackedTable& table, std::span<const Bit> index, unsigned width, Use use);
 
-/// `entry(index)`, for an index of at most 128 bits, of which few are secret. Its lowest word comes first.
+/// `entry(index)`.
 template <class Entry>
 Word look_up(Words& words, std::vector<Word> index, unsigned width, Use use, const Entry& entry) {
-  std::vector<Bit> bits;
-  for (Word& word : index) {
-    words.cut(word);
-    bits.insert(bits.end(), word.used().begin(), word.used().end());
-  }
-  const Index distinct(words, bits);
-  words.circuit().effort.spend((size_t{1} << distinct.bits.size()) / 4);
-  return look_up(words, distinct.tabulate(entry), distinct.bits, width, use);
+  const Index distinct = index_of_words(words, std::move(index));
+  PackedTable table = distinct.tabulate(words.circuit(), entry);
+  return look_up(words, table, distinct.bits, width, use);
 }
+
+/// Looks up a graph's tables, and packs only once those that a loop uses in every turn.
+class RecentTables {
+ public:
+  Word look_up(Words& words, const isa::Elements& entries, std::vector<Word> parts, unsigned width, Use use);
+
+ private:
+  using Key = std::tuple<const isa::Elements*, Weight, std::vector<Weight>>;
+
+  std::map<Key, PackedTable> tables_;
+};
 
 }  // namespace lutra::vm

@@ -51,8 +51,7 @@ std::optional<Difference> find_difference(const Graph& graph, const std::array<V
                                                   : std::nullopt;
     if (condition) {
       open[0].push_back({node.operands[*condition != 0 ? 1 : 2], newest.negative});
-    } else if ((node.is(isa::Op::Add) || node.is(isa::Op::Sub)) &&
-               (newest.value == words[side] || may_open(newest.value))) {
+    } else if (node.adds_or_subtracts() && (newest.value == words[side] || may_open(newest.value))) {
       open[side].push_back({node.operands[0], newest.negative});
       open[side].push_back({node.operands[1], newest.negative != node.is(isa::Op::Sub)});
     } else {

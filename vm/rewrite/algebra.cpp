@@ -23,7 +23,7 @@ std::optional<Value> Algebra::improve(const Node& node, Value x, Value y) {
   if (node.is(Op::Lo) || node.is(Op::Trunc)) return narrowed(x, node);
   if (node.is(Op::Zext) || node.is(Op::Sext)) return restored(x, node);
   if (node.is(Op::Add) && x == 0) return y;
-  if ((node.is(Op::Add) || node.is(Op::Sub)) && y == 0) return x;
+  if (node.adds_or_subtracts() && y == 0) return x;
   if (node.is(Op::Add)) return counted_up_to(x, y, node);
   if (node.is(Op::Addsat)) return saturated_once(x, y, node);
   if ((node.is(Op::Min) || node.is(Op::Smin)) && !is_secret(x)) std::swap(x, y);
@@ -68,7 +68,7 @@ std::optional<Value> Algebra::narrowed(Value wide, const Node& result) {
   const uint8_t width = result.width;
   if (const std::optional<Value> narrow = unextended(wide, width)) return narrow;
   const Node sum = graph_[wide];
-  if ((!sum.is(Op::Add) && !sum.is(Op::Sub)) || uses_.of(wide).all > 1 ||
+  if (!sum.adds_or_subtracts() || uses_.of(wide).all > 1 ||
       (!unextended(sum.operands[0], width) && !unextended(sum.operands[1], width)))
     return std::nullopt;
   const auto cut_back = [&](Value operand) {
@@ -141,7 +141,7 @@ std::optional<Value> Algebra::by_count_of_ones(Value word, const Node& test) {
   using isa::Op;
   const uint8_t width = test.operand_width(0);
   const auto is_predecessor = [&](Value less, Value value) {
-    if (!is_secret(less) || !(graph_[less].is(Op::Add) || graph_[less].is(Op::Sub))) return false;
+    if (!is_secret(less) || !graph_[less].adds_or_subtracts()) return false;
     const std::vector<Value>& operands = graph_[less].operands;
     return operands[0] == value && !is_secret(operands[1]) &&
            graph_.bits_of(operands[1]) == (graph_[less].is(Op::Sub) ? 1 : isa::all_ones(width));

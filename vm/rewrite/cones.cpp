@@ -24,12 +24,10 @@ std::vector<Value> secrets_of(const Node& node) {
   return secrets;
 }
 
-bool adds(const Node& node) { return node.is(isa::Op::Add) || node.is(isa::Op::Sub); }
-
 bool is_linear(const Node& node) {
   using isa::Op;
-  return adds(node) || node.is(Op::Neg) || node.is(Op::Popcnt) || node.is(Op::Mul) || node.is(Op::Mulw) ||
-         node.is(Op::Smulw);
+  return node.adds_or_subtracts() || node.is(Op::Neg) || node.is(Op::Popcnt) || node.is(Op::Mul) ||
+         node.is(Op::Mulw) || node.is(Op::Smulw);
 }
 
 /// What it adds to a cone's depth that `user` computes on `node`.
@@ -39,7 +37,8 @@ double depth_between(const Node& node, const Node& user) {
   if (node.is_wiring()) return 0;
   if (!node.signature()) return kRefreshed;
   const Family family = isa::family_of(node.signature()->op);
-  if (is_linear(node) && (adds(user) || user.is_wiring())) return adds(user) ? 0 : 1;
+  if (is_linear(node) && (user.adds_or_subtracts() || user.is_wiring()))
+    return user.adds_or_subtracts() ? 0 : 1;
   if (family == Family::Logic) return user.is_wiring() || user.signature() ? kMerged : 1;
   return family == Family::Product || family == Family::Quotient || family == Family::Curve ? kRefreshed : 1;
 }
@@ -232,7 +231,9 @@ Cones::Cone Cones::joined(const Node& node, std::span<const Value> operands,
     const Node& operand = window_.graph[operands[place]];
     if (below[place] == nullptr) {
       // A cone does not part a sum.
-      if (adds(node) && adds(operand) && usage_[index_of(operands[place])].users == 1) return {};
+      if (node.adds_or_subtracts() && operand.adds_or_subtracts() &&
+          usage_[index_of(operands[place])].users == 1)
+        return {};
       cone.inputs.push_back(operands[place]);
       continue;
     }
@@ -291,8 +292,8 @@ bool Cones::is_on_short_sum(const Node& node, const Cone& cone) const {
       std::min(facts.highest - facts.lowest,
                static_cast<uint64_t>(facts.signed_highest) - static_cast<uint64_t>(facts.signed_lowest));
   const bool is_direct = node.as<operation::LookUp>() && node.operands[0] == cone.inputs[0];
-  return adds(input) && cones_[index_of(cone.inputs[0])].inputs.empty() && span < runtime::lhe::kDegree &&
-         !is_direct;
+  return input.adds_or_subtracts() && cones_[index_of(cone.inputs[0])].inputs.empty() &&
+         span < runtime::lhe::kDegree && !is_direct;
 }
 
 std::vector<Value> Cones::tops(double depth) const {

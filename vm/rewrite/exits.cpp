@@ -127,7 +127,7 @@ class Exits {
   }
 
   bool is_evaluated_sum(Value value) const {
-    return uses_.of(value).others > 0 && (graph_[value].is(isa::Op::Add) || graph_[value].is(isa::Op::Sub));
+    return uses_.of(value).others > 0 && graph_[value].adds_or_subtracts();
   }
 
   /// Whether they are flags or constants, which cost little to add and take off again.

@@ -57,7 +57,7 @@ std::optional<FlagRules::Growth> FlagRules::growth_of(Condition grows, Condition
   const std::optional<Comparison> test = comparison_in(graph_, check);
   if (!test || !is_secret(test->x)) return std::nullopt;
   const Node& sum = graph_[test->x];
-  if ((!sum.is(isa::Op::Add) && !sum.is(isa::Op::Sub)) || !is_secret(sum.operands[0])) return std::nullopt;
+  if (!sum.adds_or_subtracts() || !is_secret(sum.operands[0])) return std::nullopt;
   // That is a compaction's test of its count.
   if (test->op == isa::Op::Eq && is_secret(sum.operands[1]) && is_flag(graph_, sum.operands[1]))
     return std::nullopt;

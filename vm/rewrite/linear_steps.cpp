@@ -29,7 +29,7 @@ std::optional<LinearStep> form_of(const Graph& graph, const Node& node) {
   };
   if (const std::optional<uint64_t> modulus = modulus_subtracted(graph, node))
     return multiple(x, 1, *modulus, 1);
-  if (node.is(Op::Add) || node.is(Op::Sub))
+  if (node.adds_or_subtracts())
     return LinearStep{.parts = {{{x, 1}, {y, node.is(Op::Add) ? 1 : -1}}}, .modulus = ring};
   if (node.is(Op::Neg)) return multiple(x, -1, ring);
   if (node.is(Op::Zext) || node.is(Op::Trunc) || node.is(Op::Lo)) return multiple(x, 1, ring);

@@ -51,8 +51,7 @@ class Simplifier {
     }
     if (const std::optional<Choice> choice = choice_of(old_, value)) {
       for (const Choice& way : {*choice, choice->turned_round()}) {
-        if (is_secret(way.yes) && (old_[way.yes].is(isa::Op::Add) || old_[way.yes].is(isa::Op::Sub)) &&
-            old_[way.yes].operands[0] == way.no)
+        if (is_secret(way.yes) && old_[way.yes].adds_or_subtracts() && old_[way.yes].operands[0] == way.no)
           conditional_steps_[way.yes] = {way.condition, value};
       }
       return algebra_.improve_sum(

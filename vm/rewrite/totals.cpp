@@ -42,7 +42,7 @@ class TotalFinder {
   };
 
   const Node& node_at(size_t index) const { return graph_.nodes()[index]; }
-  bool adds(size_t index) const { return node_at(index).is(isa::Op::Add) || node_at(index).is(isa::Op::Sub); }
+  bool adds(size_t index) const { return node_at(index).adds_or_subtracts(); }
   bool is_shared_sum(size_t index) const {
     return adds(index) && usage_[index].users > 1 && usage_[index].stores == 0 &&
            states_[index].linear_users == usage_[index].users;

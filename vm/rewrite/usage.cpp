@@ -17,9 +17,7 @@ bool moves_digits(const Node& node) { return is_in(node, isa::Family::Move) && !
 
 bool makes_flag(const Node& selection) { return selection.operands[1] <= 1 && selection.operands[2] <= 1; }
 
-bool is_linear_step(const Node& node) {
-  return node.is(isa::Op::Add) || node.is(isa::Op::Sub) || node.is(isa::Op::Neg);
-}
+bool is_linear_step(const Node& node) { return node.adds_or_subtracts() || node.is(isa::Op::Neg); }
 
 bool takes_high_bits(const Graph& graph, const Node& node) {
   if (node.is(isa::Op::Sdiv))

@@ -1,10 +1,25 @@
 #include "vm/trace/assumptions.h"
 
 #include <algorithm>
+#include <functional>
+#include <utility>
 
 #include "isa/instructions.h"
 
 namespace lutra::vm {
+namespace {
+
+template <class Entry, class AreEqual>
+void rest_entries(SharedArray<Entry>& own, const SharedArray<Entry>& weaker, const AreEqual& are_equal) {
+  constexpr size_t kMostOwnEntries = 32;
+  std::vector<uint64_t> kept = own.differences(weaker, true);
+  std::erase_if(kept, [&](uint64_t identity) { return are_equal(own[identity], weaker[identity]); });
+  const SharedArray<Entry> before = std::exchange(own, weaker);
+  if (kept.size() > kMostOwnEntries) return;
+  for (const uint64_t identity : kept) own.own(identity) = before[identity];
+}
+
+}  // namespace
 
 Interval Assumptions::span_of(const Linear& linear) const {
   const Interval root = interval_of(facts_of(linear.root, linear.root.secret().width), linear.is_signed);
@@ -115,6 +130,13 @@ void Assumptions::weaken_by(const Assumptions& other) {
       byte_sets_.own(identity) = std::make_shared<const ByteSet>(either);
     }
   }
+}
+
+void Assumptions::rest_on(const Assumptions& weaker) {
+  const auto hold_the_same = [](const auto& mine, const auto& theirs) { return theirs && *mine == *theirs; };
+  rest_entries(narrowed_, weaker.narrowed_, hold_the_same);
+  rest_entries(byte_sets_, weaker.byte_sets_, hold_the_same);
+  rest_entries(relations_, weaker.relations_, std::equal_to());
 }
 
 }  // namespace lutra::vm

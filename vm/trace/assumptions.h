@@ -28,18 +28,21 @@ class Assumptions {
   /// The same for a function of a byte: that it is not 0, or that it is.
   bool assume(const ByteFunction& function, bool is_set);
 
-  /// Passes on what is known of `known` to a datum that has the same value here.
-  void assume_same(const Datum& datum, const Datum& known) {
-    if (datum.is_secret()) narrow(datum, facts_of(known, datum.secret().width));
-  }
+  /// The same for facts of one datum.
+  bool narrow(const Datum& datum, const Facts& facts);
 
   /// Keeps what holds on the other path too.
   void weaken_by(const Assumptions& other);
+  /// Shares its memory with weaker assumptions, so that comparing the two costs little. If it knows much more
+  /// than they do, it forgets that.
+  void rest_on(const Assumptions& weaker);
 
  private:
   struct Narrowed {
     Facts facts;
     Facts everywhere;
+
+    bool operator==(const Narrowed&) const = default;
   };
 
   /// Which orders, unsigned and signed, a secret may have to the last older one that it was compared with.
@@ -52,7 +55,6 @@ class Assumptions {
 
   bool relate(isa::Op comparison, const Datum& a, const Datum& b);
   Facts narrowed_facts_of(const Datum& secret) const;
-  bool narrow(const Datum& datum, const Facts& facts);
   bool narrow_root(const Linear& linear, const Facts& facts, unsigned width);
   bool assume_outcome(const Test& test, bool outcome);
 

@@ -147,8 +147,11 @@ void Tracer::share_data(std::span<Path> paths) {
   }
   paths[0].tip = all.tip;
   for (Path& path : paths) {
+    const Assumptions own = path.assumptions;
+    path.assumptions.rest_on(all.assumptions);
     for (const auto& [reg, value] : shared) {
-      if (is_live(path, reg)) path.assumptions.assume_same(*value, path.registers[reg]);
+      const uint8_t width = object_.register_at(reg).width;
+      if (is_live(path, reg)) path.assumptions.narrow(*value, own.facts_of(path.registers[reg], width));
       path.registers.own(reg) = *value;
     }
     path.frames = all.frames, path.fault = all.fault, path.memory = all.memory;
