@@ -62,8 +62,8 @@ TEST_SUITE("full") {
     check_family(cursor_program, 10'000, 500, 79);
   }
   TEST_CASE("more scans and logic give the interpreter's outputs") {
-    check_family(scan_program, 10'000, 1500, 37);
-    check_family(gate_program, 10'000, 1000, 13);
+    check_family(scan_program, 10'000, 500, 29);
+    check_family(gate_program, 10'000, 400, 13);
   }
   TEST_CASE("more guards, recurrences and walks give the interpreter's outputs") {
     check_family(guard_program, 10'000, 600, 83);

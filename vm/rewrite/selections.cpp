@@ -51,6 +51,7 @@ bool loses_anyway(const Graph& graph, Condition condition, const isa::Signature&
 Value Selections::select(Choice choice, uint8_t width, const Facts& facts) {
   choice.condition = plain(graph_, choice.condition);
   if (choice.condition.inverted) choice = choice.turned_round();
+  const Choice given = choice;
   choice.yes = arm_under(choice.condition, choice.yes);
   choice.no = arm_under(!choice.condition, choice.no);
   if (const std::optional<Comparison> test = comparison_in(graph_, choice.condition);
@@ -60,6 +61,10 @@ Value Selections::select(Choice choice, uint8_t width, const Facts& facts) {
   }
   if (const std::optional<Value> extreme = as_extreme(choice, width, facts)) return *extreme;
   if (const std::optional<Value> sum = as_sum(choice, width, facts)) return *sum;
+  // To look into an arm can hide the total that both add to.
+  if (choice.yes != given.yes || choice.no != given.no) {
+    if (const std::optional<Value> sum = as_sum(given, width, facts)) return *sum;
+  }
   const Value value = merged(choice, width, facts);
   return as_conditional_extreme(value, facts).value_or(value);
 }

@@ -15,27 +15,6 @@ namespace {
 /// A loop is watched in stretches of this many turns.
 constexpr Integer kMostStarts = LoopWatch::kMostTurns / 2;
 
-/// A counter's possible values, in the direction of its steps.
-struct Starts {
-  Starts(const Counter& counter, const Facts& facts) : is_rising(counter.step > 0) {
-    const Interval as_unsigned = interval_of(facts, false), as_signed = interval_of(facts, true);
-    is_signed = as_signed.last - as_signed.first < as_unsigned.last - as_unsigned.first;
-    const Interval all = is_signed ? as_signed : as_unsigned;
-    first = static_cast<uint64_t>(is_rising ? all.first : all.last) & isa::all_ones(counter.reg.width);
-    turns = (all.last - all.first) / (is_rising ? counter.step : -Integer{counter.step});
-  }
-
-  /// The comparison of a start with a turn's value that says that the turn runs.
-  isa::Op has_begun() const {
-    return is_signed ? (is_rising ? isa::Op::Slte : isa::Op::Sgte)
-                     : (is_rising ? isa::Op::Lte : isa::Op::Gte);
-  }
-
-  bool is_rising, is_signed;
-  uint64_t first;
-  Integer turns;
-};
-
 }  // namespace
 
 bool Tracer::is_worth_aligning(const Counter& counter) const {
@@ -94,39 +73,44 @@ void Tracer::align(std::span<Counter> counters) {
     late_place.insert(late_place.end(), {current_.next, counter.reg.register_index()});
     const auto late = pending_.find(late_place);
     if (late == pending_.end() && !is_worth_aligning(counter)) continue;
-    if (late == pending_.end()) return begin_turn(counter, current_.read(counter.reg), std::move(late_place));
     // The late cases then have a run of the loop to themselves.
-    counter.is_given_up = counter.is_given_up || would_hide_public(counter, late->second);
+    counter.is_given_up =
+        counter.is_given_up || (late != pending_.end() && would_hide_public(counter, late->second));
     if (counter.is_given_up) return;
-    return begin_turn(counter, take_in(counter, std::move(pending_.extract(late).mapped())),
-                      std::move(late_place));
+    const Datum start = late == pending_.end() ? current_.read(counter.reg)
+                                               : take_in(counter, std::move(pending_.extract(late).mapped()));
+    if (std::optional<Path> later = begin_turn(counter, start)) {
+      later->place = std::move(late_place), later->pause = Path::Pause::Late;
+      set_aside(*std::move(later));
+    }
+    return;
   }
 }
 
-void Tracer::begin_turn(const Counter& counter, const Datum& start, std::vector<uint32_t> late_place) {
+/// Makes the counter public, at its first value, and gives the cases that start later.
+std::optional<Path> Tracer::begin_turn(const Counter& counter, const Datum& start) {
   const uint8_t width = counter.reg.width;
   const Starts starts(counter, current_.assumptions.facts_of(current_.read(counter.reg), width));
   Datum begins = calculator().compare(starts.has_begun(), width, start, starts.first);
   Path late = current_;
   if (begins == 1 ||
       !late.assumptions.assume(isa::negation_of(starts.has_begun()), width, start, starts.first))
-    return current_.write(counter.reg, starts.first);
+    return current_.write(counter.reg, starts.first), std::nullopt;
   if (Assumptions begun = current_.assumptions;
       begins.is_secret() && begun.assume(starts.has_begun(), width, start, starts.first)) {
     current_.assumptions = std::move(begun);
   } else {
-    return;
+    return std::nullopt;
   }
   const auto tips = forks_.split(current_.tip, std::move(begins));
   // The interpreter numbers its allocations in another way.
   const bool really_begins =
       followed_ != nullptr && isa::offset_of(followed_->read(counter.reg)) == isa::offset_of(starts.first);
   late.tip = tips[0], late.followed &= !really_begins;
-  late.place = std::move(late_place), late.pause = Path::Pause::Late;
   late.write(counter.reg, start);
-  set_aside(std::move(late));
   current_.tip = tips[1], current_.followed &= really_begins;
   current_.write(counter.reg, starts.first);
+  return late;
 }
 
 }  // namespace lutra::vm

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "vm/trace/loop_code.h"
+#include "vm/trace/ranges.h"
 
 namespace lutra::vm {
 
@@ -19,6 +20,27 @@ struct Counter {
   Registers givens;               ///< Those that the loop reads, and does not make from the counter.
   bool stores_elsewhere = false;  ///< It calls, or stores at a place that the counter does not name.
   bool is_given_up = false;
+};
+
+/// A counter's possible values, in the direction of its steps.
+struct Starts {
+  Starts(const Counter& counter, const Facts& facts) : is_rising(counter.step > 0) {
+    const Interval as_unsigned = interval_of(facts, false), as_signed = interval_of(facts, true);
+    is_signed = as_signed.last - as_signed.first < as_unsigned.last - as_unsigned.first;
+    const Interval all = is_signed ? as_signed : as_unsigned;
+    first = static_cast<uint64_t>(is_rising ? all.first : all.last) & isa::all_ones(counter.reg.width);
+    turns = (all.last - all.first) / (is_rising ? counter.step : -Integer{counter.step});
+  }
+
+  /// The comparison of a start with a turn's value that says that the turn runs.
+  isa::Op has_begun() const {
+    return is_signed ? (is_rising ? isa::Op::Slte : isa::Op::Sgte)
+                     : (is_rising ? isa::Op::Lte : isa::Op::Gte);
+  }
+
+  bool is_rising, is_signed;
+  uint64_t first;
+  Integer turns;
 };
 
 class Counters {

@@ -43,11 +43,16 @@ struct Path {
   uint32_t next = 0;                           ///< One past the last instruction, once it has halted.
   bool waiting = false;                        ///< It has branched back to `next` from `from`.
   uint32_t from = 0;
-  /// A late path sits out a turn of a loop, and a parked one is ahead in a scan. Each has a longer `place`.
-  enum class Pause : uint8_t { None, Late, Parked } pause = Pause::None;
+  /// A path that pauses has a longer `place`.
+  enum class Pause : uint8_t {
+    None,
+    Late,       ///< It sits out a turn of a loop.
+    Parked,     ///< It is ahead in a scan.
+    Unstarted,  ///< It joins a scan at a secret place, which is still ahead.
+  } pause = Pause::None;
   struct Scanning {
-    const Scan* scan = nullptr;  ///< Null outside one.
-    uint32_t depth = 0;          ///< Of the calls around it.
+    Scan* scan = nullptr;  ///< Null outside one.
+    uint32_t depth = 0;    ///< Of the calls around it.
     uint64_t start = 0, farthest = 0;
     uint32_t turns_here = 0;  ///< Since the cursor got that far.
   } scanning;

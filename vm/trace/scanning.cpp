@@ -25,13 +25,41 @@ bool have_prefix(const std::vector<uint32_t>& a, const std::vector<uint32_t>& b,
   return a.size() == b.size() && std::ranges::equal(std::span(a).first(length), std::span(b).first(length));
 }
 
+uint64_t first_start_of(const Path& path, const Counter& counter) {
+  return Starts(counter, path.assumptions.facts_of(path.read(counter.reg), counter.reg.width)).first;
+}
+
 }  // namespace
 
 /// Starts a scan at its head, if the cursor is public.
-void Tracer::begin_scan(const Scan& scan) {
+void Tracer::begin_scan(Scan& scan) {
   const Datum start = current_.read(scan.cursors[0]);
   if (!start.is_secret() && bounds_.allows_scans())
     current_.scanning = {&scan, static_cast<uint32_t>(current_.calls.size()), start.bits()};
+}
+
+/// Parks the current path before the first place where it may start, if that is worth it.
+bool Tracer::begin_scan_at_secret(Scan& scan) {
+  if (scan.start.step == 0 || !bounds_.allows_scans() || !is_worth_aligning(scan.start)) return false;
+  const uint64_t first = first_start_of(current_, scan.start);
+  current_.scanning = {&scan, static_cast<uint32_t>(current_.calls.size()), first};
+  park(current_, first, Path::Pause::Unstarted);
+  return true;
+}
+
+/// The cases of an unstarted path that start where it is parked join the scan.
+void Tracer::begin_at_next_place() {
+  const Counter& counter = current_.scanning.scan->start;
+  resume(current_);
+  std::optional<Path> later = begin_turn(counter, current_.read(counter.reg));
+  const Datum cursor = current_.read(counter.reg);
+  if (later) {
+    const uint64_t next = first_start_of(*later, counter);
+    park(*later, next, Path::Pause::Unstarted);
+    set_aside(*std::move(later));
+    if (next == cursor.bits()) return give_up_scan();
+  }
+  cursor.is_secret() ? give_up_scan() : park(current_, cursor.bits(), Path::Pause::Parked);
 }
 
 /// Follows the step of a path that is scanning. Says whether the same path must take the next one too.
@@ -54,23 +82,24 @@ bool Tracer::keep_pace() {
   if ((cursor && cursor->is_secret()) || (has_turned && ++state.turns_here > kMostTurnsAPlace)) {
     give_up_scan();
   } else if (cursor) {
-    park(cursor->bits());
+    park(current_, cursor->bits(), Path::Pause::Parked);
   }
   return false;
 }
 
-void Tracer::park(uint64_t cursor) {
-  Path::Scanning& state = current_.scanning;
+void Tracer::park(Path& path, uint64_t cursor, Path::Pause pause) const {
+  Path::Scanning& state = path.scanning;
   const Scan& scan = *state.scan;
   const uint64_t moved = scan.is_rising ? cursor - state.start : state.start - cursor;
   // A step back comes before the start, and not after the longest way.
   const uint64_t distance =
       (moved + (uint64_t{1} << (scan.cursors[0].width - 4))) & isa::all_ones(scan.cursors[0].width);
   if (distance > state.farthest) state.farthest = distance, state.turns_here = 0;
-  current_.pause = Path::Pause::Parked;
-  current_.place.back() = order_.waiting_rank(scan.head);
-  current_.place.insert(current_.place.end(), {UINT32_MAX, static_cast<uint32_t>(distance >> 32),
-                                               static_cast<uint32_t>(distance), current_.next});
+  path.pause = pause;
+  path.place.back() = order_.waiting_rank(scan.head);
+  path.place.insert(path.place.end(),
+                    {UINT32_MAX, static_cast<uint32_t>(distance >> 32), static_cast<uint32_t>(distance),
+                     pause == Path::Pause::Unstarted ? 0 : path.next + 1});
 }
 
 /// The current path is the first of the parked ones. All that are at its place in the array go on.
@@ -92,12 +121,13 @@ void Tracer::release_parked() {
 /// The loop is then traced as any other: where it may not move on, it needs a bound.
 void Tracer::give_up_scan() {
   const Path::Scanning state = std::exchange(current_.scanning, {});
+  state.scan->start.is_given_up = true;
   std::vector<Path> parked;
   for (auto entry = pending_.begin(); entry != pending_.end();) {
     Path& path = entry->second;
     const bool is_in_scan = path.scanning.scan == state.scan && path.scanning.depth == state.depth;
     if (is_in_scan) path.scanning = {};
-    if (is_in_scan && path.pause == Path::Pause::Parked) {
+    if (is_in_scan && path.pause >= Path::Pause::Parked) {
       parked.push_back(std::move(pending_.extract(entry++).mapped()));
     } else {
       ++entry;
@@ -149,9 +179,14 @@ void Tracer::share_data(std::span<Path> paths) {
   for (Path& path : paths) {
     const Assumptions own = path.assumptions;
     path.assumptions.rest_on(all.assumptions);
+    const Datum cursor = path.read(scan.cursors[0]);
+    if (path.pause == Path::Pause::Unstarted)
+      path.assumptions.narrow(cursor, own.facts_of(cursor, scan.cursors[0].width));
     for (const auto& [reg, value] : shared) {
-      const uint8_t width = object_.register_at(reg).width;
-      if (is_live(path, reg)) path.assumptions.narrow(*value, own.facts_of(path.registers[reg], width));
+      // The path keeps the range that it knew, which may end the loop. A constant would break a total's
+      // history.
+      const Facts facts = own.facts_of(path.registers[reg], object_.register_at(reg).width);
+      if (is_live(path, reg) && !is_exact(facts)) path.assumptions.narrow(*value, facts);
       path.registers.own(reg) = *value;
     }
     path.frames = all.frames, path.fault = all.fault, path.memory = all.memory;

@@ -1,7 +1,8 @@
 #include "vm/trace/scans.h"
 
 #include <algorithm>
-#include <climits>
+#include <bit>
+#include <cstdint>
 #include <cstdlib>
 #include <map>
 #include <numeric>
@@ -55,6 +56,14 @@ class ScanFinder {
     if (!has_uneven_turns() || would_hide_a_count()) return std::nullopt;
     Scan scan{loop_.head(), loop_.last(), cursors_, {}, direction_ > 0};
     for (const auto& [at, by] : steps_) scan.steps.push_back(at);
+    scan.start = {cursors_[0], std::has_single_bit(static_cast<uint64_t>(unit_)) ? direction_ * unit_ : 0,
+                  loop_.head()};
+    for (const uint32_t at : loop_.turn()) {
+      for (const isa::Operand& source : loop_[at].sources) {
+        if (source.is_register() && !is_written(source) && !has(scan.start.givens, source))
+          scan.start.givens.push_back(source);
+      }
+    }
     return scan;
   }
 
@@ -82,11 +91,16 @@ class ScanFinder {
       }
     }
     const auto is_short = [&](const auto& step) { return std::abs(step.second) <= kLongestStep * unit_; };
-    const auto is_written = [&](const isa::Operand& reg) {
-      return std::ranges::any_of(loop_.turn(), [&](uint32_t at) { return loop_[at].destination == reg; });
-    };
+    // What looked like a step is a copy, if the register that it came by is one of the cursors.
+    std::erase_if(steps_, [&](const auto& step) {
+      return loop_[step.first].op == isa::Op::Mov && has(cursors_, loop_[step.first].sources[0]);
+    });
     return !steps_.empty() && cursors_.size() <= kMostCopies && std::ranges::all_of(steps_, is_short) &&
-           std::ranges::all_of(cursors_, is_written);
+           std::ranges::all_of(cursors_, [&](const isa::Operand& reg) { return is_written(reg); });
+  }
+
+  bool is_written(const isa::Operand& reg) const {
+    return std::ranges::any_of(loop_.turn(), [&](uint32_t at) { return loop_[at].destination == reg; });
   }
 
   /// How far a turn moves the cursor on. An inner loop that moves it is taken to do so by one unit.

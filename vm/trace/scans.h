@@ -4,7 +4,7 @@
 #include <span>
 #include <vector>
 
-#include "vm/trace/loop_code.h"
+#include "vm/trace/counters.h"
 
 namespace lutra::vm {
 
@@ -15,6 +15,7 @@ struct Scan {
   Registers cursors;            ///< The first has the place at the head. Inner loops may work on copies.
   std::vector<uint32_t> steps;  ///< The instructions that move it, in order.
   bool is_rising = true;
+  Counter start;  ///< For aligning a secret start. Its step is 0 if that is not possible.
 };
 
 class Scans {
@@ -23,7 +24,7 @@ class Scans {
 
   bool empty() const { return all_.empty(); }
   /// The one whose head this is, or null.
-  const Scan* at(uint32_t head) const {
+  Scan* at(uint32_t head) {
     return head < numbers_.size() && numbers_[head] != 0 ? &all_[numbers_[head] - 1] : nullptr;
   }
 

@@ -45,7 +45,7 @@ Tracer::Event Tracer::step(bool taken) {
                                  job_.backend == Backend::Auto ? instruction.backend : job_.backend);
   }
   ++steps_;
-  if (const Scan* scan = scans_.at(current_.next); scan && !current_.scanning.scan && recorder_.keeps_facts())
+  if (Scan* scan = scans_.at(current_.next); scan && !current_.scanning.scan && recorder_.keeps_facts())
     begin_scan(*scan);
   const bool is_scanning = current_.scanning.scan != nullptr;
   recorder_.follow_bytes(is_scanning);
@@ -82,7 +82,8 @@ Tracer::Event Tracer::step(bool taken) {
       compute(instruction);
   }
   if (goes_on) go_to(current_, current_.next + 1);
-  if (is_scanning || !pending_.empty() || current_.waiting || !counters_.at(current_.next).empty())
+  if (is_scanning || !pending_.empty() || current_.waiting || !counters_.at(current_.next).empty() ||
+      scans_.at(current_.next))
     schedule(event);
   if (record_ < job_.later.size() && finished()) start_next_record();
   return event;
@@ -107,8 +108,10 @@ void Tracer::schedule(Event& event) {
   if (hurried_steps_ > 0 && current_.place.front() != kEnd) return;
   hurried_steps_ = 0;
   if (current_.scanning.scan && keep_pace()) return;
-  const bool was_late = choose_path(event);
-  if (recorder_.keeps_facts() && !was_late) align(counters_.at(current_.next));
+  if (choose_path(event) || !recorder_.keeps_facts()) return;
+  Scan* const scan = event.returned || current_.scanning.scan ? nullptr : scans_.at(current_.next);
+  if (scan != nullptr && begin_scan_at_secret(*scan)) choose_path(event);
+  align(counters_.at(current_.next));
 }
 
 void Tracer::control(const isa::Instruction& instruction, Event& event) {
@@ -322,8 +325,8 @@ bool Tracer::choose_path(Event& event) {
       current_.last_exit.reset();
     }
     if (current_.pause == Path::Pause::Late) return resume(current_), true;
-    if (current_.pause == Path::Pause::Parked) {
-      release_parked();
+    if (current_.pause != Path::Pause::None) {
+      current_.pause == Path::Pause::Parked ? release_parked() : begin_at_next_place();
       continue;
     }
     if (!current_.waiting) return false;

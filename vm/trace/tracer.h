@@ -127,12 +127,14 @@ class Tracer {
   bool is_worth_aligning(const Counter& counter) const;
   bool would_hide_public(const Counter& counter, const Path& late);
   Datum take_in(const Counter& counter, Path late);
-  void begin_turn(const Counter& counter, const Datum& start, std::vector<uint32_t> late_place);
+  std::optional<Path> begin_turn(const Counter& counter, const Datum& start);
 
   // scanning.cpp
-  void begin_scan(const Scan& scan);
+  void begin_scan(Scan& scan);
+  bool begin_scan_at_secret(Scan& scan);
+  void begin_at_next_place();
   bool keep_pace();
-  void park(uint64_t cursor);
+  void park(Path& path, uint64_t cursor, Path::Pause pause) const;
   void release_parked();
   void give_up_scan();
   void share_data(std::span<Path> paths);

@@ -13,10 +13,11 @@ static bool is_letter(char c) {
 
 static int count_words(const char* p) {
   int words = 0;
+  while (isspace(*p)) p++;
   while (*p) {
-    while (isspace(*p)) p++;
-    if (*p) words++;
+    words++;
     while (*p && !isspace(*p)) p++;
+    while (isspace(*p)) p++;
   }
   return words;
 }

@@ -345,6 +345,10 @@ std::string scan_program(uint64_t seed, unsigned width, unsigned turns) {
       body = "next: " + leave("r10", "done") + work();
       body += run_of("bz") + step("r10", 1);
   }
+  const std::string start = writer.some_of(
+      {"", "", fmt::format("and r8, r7, 7\n{} r10, r10, r8", falls ? "sub" : "add"),
+       "1: " + leave("r10", "2f") + "ld r8, b[r10]\nblt r8, 99, 2f\n" + step("r10", 1) + "jmp 1b\n2:"},
+      1);
   std::string letters = ".const u8 letters[] = 0";
   for (int byte = 1; byte < 256; ++byte) letters += fmt::format(", {}", writer.below(2));
   return wide_registers(width) +
@@ -352,7 +356,7 @@ std::string scan_program(uint64_t seed, unsigned width, unsigned turns) {
              ".input u{0} u[{1}], v[{1}]\n.input u8 a[{1}], b[{1}]\n.output u{0} out[4], bins[5]\n"
              ".output u8 cursors[2]\n{2}\nld r7, b[0]\nmov r10, {3}\n",
              width, turns, letters, falls ? turns - 1 : 0) +
-         body +
+         start + body +
          writer.fill(
              "jmp next\ndone: st cursors[0], r10\nst cursors[1], r14\n.rept 4, i\nst out[\\i], %\\i\n.endr");
 }
