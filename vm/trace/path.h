@@ -73,6 +73,13 @@ struct Path {
     return operand.is_register() ? registers[operand.register_index()] : operand.value;
   }
   void write(const isa::Operand& reg, Datum value) { registers.own(reg.register_index()) = std::move(value); }
+  /// Whether it is in a scan, and not in a call from there.
+  bool is_in_own_scan() const { return scanning.scan != nullptr && calls.size() == scanning.depth; }
+  void end_scan_if_left() {
+    if (calls.size() < scanning.depth ||
+        (is_in_own_scan() && (next < scanning.scan->head || next > scanning.scan->last)))
+      scanning = {};
+  }
   /// The frame of call number `depth`, for changing.
   Frame& own_frame(size_t depth);
 };

@@ -66,13 +66,7 @@ void Tracer::begin_at_next_place() {
 bool Tracer::keep_pace() {
   Path::Scanning& state = current_.scanning;
   const Scan& scan = *state.scan;
-  if (current_.calls.size() > state.depth) return false;
-  if (current_.calls.size() < state.depth || current_.next < scan.head || current_.next > scan.last) {
-    state = {}, moved_cursor_.reset();
-    return false;
-  }
-  // At its target it can meet more paths. But one that is to be counted against a bound must meet no
-  // newcomer.
+  // It meets more paths after a jump. But if that counts against a bound, it must meet no newcomer.
   const isa::Instruction& next = object_.code[current_.next];
   if (moved_cursor_ && next.op == isa::Op::Jmp && !current_.waiting && !bounds_.of_loop(next.target))
     return true;
@@ -183,8 +177,7 @@ void Tracer::share_data(std::span<Path> paths) {
     if (path.pause == Path::Pause::Unstarted)
       path.assumptions.narrow(cursor, own.facts_of(cursor, scan.cursors[0].width));
     for (const auto& [reg, value] : shared) {
-      // The path keeps the range that it knew, which may end the loop. A constant would break a total's
-      // history.
+      // It keeps the range that it knew, which may end the loop. A constant would break a total's history.
       const Facts facts = own.facts_of(path.registers[reg], object_.register_at(reg).width);
       if (is_live(path, reg) && !is_exact(facts)) path.assumptions.narrow(*value, facts);
       path.registers.own(reg) = *value;

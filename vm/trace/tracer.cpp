@@ -92,9 +92,11 @@ Tracer::Event Tracer::step(bool taken) {
 /// Settles which path takes the next step.
 void Tracer::schedule(Event& event) {
   const isa::Instruction& instruction = object_.code[event.instruction];
-  if (const Scan* scan = current_.scanning.scan;
-      scan && std::ranges::binary_search(scan->steps, event.instruction))
+  if (!current_.is_in_own_scan()) {
+    moved_cursor_.reset();
+  } else if (std::ranges::binary_search(current_.scanning.scan->steps, event.instruction)) {
     moved_cursor_ = current_.read(instruction.destination);
+  }
   if (hurried_steps_ > 0) {
     --hurried_steps_;
   } else if (instruction.op == Op::Mov && !instruction.sources[0].is_register() && !pending_.empty() &&
@@ -107,7 +109,7 @@ void Tracer::schedule(Event& event) {
   }
   if (hurried_steps_ > 0 && current_.place.front() != kEnd) return;
   hurried_steps_ = 0;
-  if (current_.scanning.scan && keep_pace()) return;
+  if (current_.is_in_own_scan() && keep_pace()) return;
   if (choose_path(event) || !recorder_.keeps_facts()) return;
   Scan* const scan = event.returned || current_.scanning.scan ? nullptr : scans_.at(current_.next);
   if (scan != nullptr && begin_scan_at_secret(*scan)) choose_path(event);
@@ -239,6 +241,7 @@ void Tracer::go_to(Path& path, uint32_t target) const {
   if (target == object_.code.size()) return halt(path);
   path.next = target;
   path.place.back() = order_.rank(target);
+  if (path.scanning.scan) path.end_scan_if_left();
   if (!path.counts.empty())
     std::erase_if(path.counts, [&](const Count& count) { return count.head == target; });
 }
@@ -248,6 +251,7 @@ void Tracer::jump(Path& path, uint32_t target) const {
   path.from = std::exchange(path.next, target);
   path.waiting = true;
   path.place.back() = order_.waiting_rank(target);
+  if (path.scanning.scan) path.end_scan_if_left();
 }
 
 void Tracer::halt(Path& path) const {
