@@ -10,7 +10,9 @@
 #define JOIN(a, b, c) JOIN_(a, b, c)
 
 // A length that would lead backwards must fault as well.
-static char* end_of_block(void* block, size_t bytes) { return (char*)block + (bytes < INT32_MAX ? bytes : INT32_MAX); }
+static char* end_of_block(void* block, size_t bytes) {
+  return (char*)block + (bytes < INT32_MAX ? bytes : INT32_MAX);
+}
 
 #define WIDTH 8
 #include "blocks.h"

@@ -19,10 +19,8 @@ bool follow_counter(const LoopCode& loop, Counter& counter) {
     const isa::Op op = instruction.op;
     const bool stores = op == isa::Op::St || op == isa::Op::Store;
     const bool accesses = stores || op == isa::Op::Ld || op == isa::Op::Load;
-    bool uses = false;
-    for (size_t place = 0; const isa::Operand& source : instruction.sources) {
-      const bool is_stored = stores && place++ == (op == isa::Op::St);
-      uses |= !is_stored && has(made, source);
+    const bool uses = works_on(instruction, made);
+    for (const isa::Operand& source : instruction.sources) {
       if (has(early, source)) counter.gate = loop.head();
       if (source.is_register() && !has(made, source) && !has(counter.givens, source))
         counter.givens.push_back(source);

@@ -4,6 +4,15 @@
 
 namespace lutra::vm {
 
+bool works_on(const isa::Instruction& instruction, const Registers& registers) {
+  const bool stores = instruction.op == isa::Op::St || instruction.op == isa::Op::Store;
+  for (size_t place = 0; place < instruction.sources.size(); ++place) {
+    const bool is_stored = stores && place == (instruction.op == isa::Op::St ? 1 : 0);
+    if (!is_stored && has(registers, instruction.sources[place])) return true;
+  }
+  return false;
+}
+
 std::vector<LoopCode> LoopCode::all_in(const isa::Object& object, const Order& order) {
   constexpr uint32_t kLongestLoop = 512;
   std::vector<LoopCode> loops;

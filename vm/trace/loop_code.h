@@ -17,6 +17,9 @@ inline bool has(const Registers& registers, const isa::Operand& reg) {
   return std::ranges::find(registers, reg) != registers.end();
 }
 
+/// Whether the instruction reads one of them, other than as the value that it stores.
+bool works_on(const isa::Instruction& instruction, const Registers& registers);
+
 /// A loop's instructions, read in their order alone. So the answers may be wrong, and serve only to choose
 /// how the loop is traced.
 class LoopCode {

@@ -25,9 +25,7 @@ struct Uses {
       const isa::Op op = instruction.op;
       const bool is_load = op == isa::Op::Ld || op == isa::Op::Load;
       const bool is_store = op == isa::Op::St || op == isa::Op::Store;
-      bool uses = false;
-      for (size_t place = 0; const isa::Operand& source : instruction.sources)
-        uses |= !(is_store && place++ == (op == isa::Op::St)) && has(made, source);
+      const bool uses = works_on(instruction, made);
       loads |= uses && is_load, stores |= uses && is_store;
       branches |= uses && isa::is_branch(op), exits |= uses && loop.is_exit(at);
       if (has(registers, instruction.destination)) continue;
