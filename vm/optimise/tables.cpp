@@ -65,7 +65,12 @@ Turned pick_entry(Circuit& circuit, PackedTable& table, std::span<const Edge> in
 
 }  // namespace
 
-Index::Index(const Words& words, std::span<const Bit> all) {
+Index::Index(Words& words, std::vector<Word> parts) {
+  std::vector<Bit> all;
+  for (Word& word : parts) {
+    words.cut(word);
+    all.insert(all.end(), word.used().begin(), word.used().end());
+  }
   for (size_t i = 0; i < all.size(); ++i) {
     const Bit bit = words.resolve(all[i]);
     base |= Weight{bit.edge & 1} << i;
@@ -85,19 +90,10 @@ PackedTable::PackedTable(Circuit& circuit, std::vector<uint64_t> entries) : valu
   for (const uint64_t value : values) varying |= value ^ values[0];
 }
 
-Index index_of_words(Words& words, std::vector<Word> parts) {
-  std::vector<Bit> bits;
-  for (Word& word : parts) {
-    words.cut(word);
-    bits.insert(bits.end(), word.used().begin(), word.used().end());
-  }
-  return Index(words, bits);
-}
-
 Word RecentTables::look_up(Words& words, const isa::Elements& entries, std::vector<Word> parts,
                            unsigned width, Use use) {
   constexpr size_t kMostKept = 8;
-  const Index index = index_of_words(words, std::move(parts));
+  const Index index(words, std::move(parts));
   const Key key = {&entries, index.base, index.flips};
   if (!tables_.contains(key)) {
     if (tables_.size() == kMostKept) tables_.clear();

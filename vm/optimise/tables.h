@@ -27,7 +27,8 @@ struct PackedTable {
 
 /// The distinct secret bits in a table's index, and what each does to it.
 struct Index {
-  explicit Index(const Words& words, std::span<const Bit> bits);
+  /// Of at most 128 bits, of which few are secret. The lowest part comes first.
+  Index(Words& words, std::vector<Word> parts);
 
   Weight base = 0;  ///< With all of them 0.
   std::vector<Bit> bits;
@@ -48,9 +49,6 @@ struct Index {
   }
 };
 
-/// Of at most 128 bits, of which few are secret. The lowest part comes first.
-Index index_of_words(Words& words, std::vector<Word> parts);
-
 /// What a table's result is for.
 enum class Use : uint8_t {
   Moving,
@@ -68,7 +66,7 @@ Word look_up(Words& words, PackedTable& table, std::span<const Bit> index, unsig
 /// `entry(index)`.
 template <class Entry>
 Word look_up(Words& words, std::vector<Word> index, unsigned width, Use use, const Entry& entry) {
-  const Index distinct = index_of_words(words, std::move(index));
+  const Index distinct(words, std::move(index));
   PackedTable table = distinct.tabulate(words.circuit(), entry);
   return look_up(words, table, distinct.bits, width, use);
 }

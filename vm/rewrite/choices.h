@@ -14,8 +14,8 @@ struct ExitChain {
   struct Exit {
     Condition condition;
     Value value = 0;
-    Condition
-        guard;  ///< That it or an earlier one is taken, where the tracer has worked that out; else public.
+    /// That it or an earlier one is taken. Public unless the tracer has worked that out.
+    Condition guard;
   };
   std::vector<Exit> exits;
   Value otherwise = 0;

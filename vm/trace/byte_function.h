@@ -3,7 +3,6 @@
 #include <array>
 #include <bitset>
 #include <memory>
-#include <optional>
 
 #include "isa/meaning.h"
 #include "vm/trace/datum.h"

@@ -20,8 +20,8 @@ inline bool has(const Registers& registers, const isa::Operand& reg) {
 /// Whether the instruction reads one of them, other than as the value that it stores.
 bool works_on(const isa::Instruction& instruction, const Registers& registers);
 
-/// A loop's instructions, read in their order alone. So the answers may be wrong, and serve only to choose
-/// how the loop is traced.
+/// A loop's instructions, read in their order alone. So what it says of steps may be wrong, and serves only
+/// to choose how the loop is traced.
 class LoopCode {
  public:
   /// Those that are short enough for a search of them all to be linear in the code, by head.

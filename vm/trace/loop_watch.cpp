@@ -6,6 +6,7 @@
 #include <utility>
 
 #include "vm/refusal.h"
+#include "vm/trace/loop_code.h"
 
 namespace lutra::vm {
 
@@ -47,13 +48,9 @@ void LoopWatch::note_turn() {
 
 /// Whether a branch that public values have decided lately can leave the loop.
 bool LoopWatch::has_public_exit(const Loop& loop) const {
-  const uint32_t last = tracer_.order().last_of(loop.head);
-  const Turn turn(code_, loop.head, last);
-  for (uint32_t at = loop.head; at <= last; ++at) {
-    if (decided_at_[at] > loop.since && turn.has(at) && !(turn.has(at + 1) && turn.has(code_[at].target)))
-      return true;
-  }
-  return false;
+  const LoopCode code(code_, loop.head, tracer_.order().last_of(loop.head));
+  return std::ranges::any_of(code.turn(),
+                             [&](uint32_t at) { return decided_at_[at] > loop.since && code.is_exit(at); });
 }
 
 /// Whether the state is as it was at an earlier turn, in all that decides what comes next.

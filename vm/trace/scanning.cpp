@@ -148,7 +148,6 @@ void Tracer::share_data(std::span<Path> paths) {
   }
 
   Path all = paths[0];
-  all.last_exit.reset();
   const Calculator calculator(recorder_);
   std::vector<Forks::Meeting> meetings;
   for (const Path& other : paths.subspan(1)) {
